@@ -1,0 +1,1 @@
+"""Judgement: triage, billing and refunds. They read the ledger and never write it."""

@@ -1,0 +1,179 @@
+"""How billing answers each kind of request."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from agents.billing.baskets import holding
+from agents.billing.contracts import Conclusion, Gap, Unsure
+from agents.billing.purchases import Purchase, among, described, named, purchases_of, target_of, the_one
+from agents.billing.refundable import charges_meant, refund_targets, unexplained_amount
+from agents.contracts import CustomerConstraint, Intent, References, Role, Target
+from agents.irregularities import is_after_cancelling, original_of
+from ledger.records import Account, ChargeRecord
+
+MAX_LISTED = 3
+MAX_INVOICES = 12
+
+
+class Found(NamedTuple):
+    conclusion: Conclusion
+    targets: list[Target]
+    asked_minor: int | None = None
+
+
+NOTHING = Found(Conclusion.NO_RECORD, [])
+
+
+@dataclass(frozen=True)
+class Enquiry:
+    """One request, against the account of the customer who made it."""
+
+    account: Account
+    references: References
+    constraints: tuple[CustomerConstraint, ...]
+
+    @cached_property
+    def purchases(self) -> list[Purchase]:
+        return purchases_of(self.account)
+
+    def candidates(self, suits: Callable[[Purchase], object], *, must_fit: bool) -> list[Purchase]:
+        """The purchases that the references leave, preferring those that suit the request."""
+        if given := named(self.purchases, self.references):
+            return given
+        pool = among(self.purchases, self.references.offered) or self.purchases
+        orders = holding(pool, [mention for mention in self.references.mentions if mention.role != Role.PRAISED])
+        if orders and self.references.topic != "subscription":
+            pool, must_fit = orders, False
+        pool = described(pool, self.references, must_fit=must_fit and not self.references.offered)
+        return [purchase for purchase in pool if suits(purchase)] or pool
+
+    def meant(self, suits: Callable[[Purchase], object]) -> list[Purchase]:
+        return named(self.purchases, self.references) or the_one(self.candidates(suits, must_fit=True), self.references)
+
+    def all_charges(self, purchases: list[Purchase]) -> list[ChargeRecord]:
+        """Every charge of these purchases, however the references narrowed them."""
+        whole = among(self.purchases, [purchase.target for purchase in purchases])
+        return sorted((c for purchase in whole for c in purchase.charges), key=lambda charge: charge.created_at)
+
+
+def refund(enquiry: Enquiry) -> Found:
+    if not enquiry.account.charges:
+        return NOTHING
+    targets = refund_targets(enquiry.account, enquiry.purchases, enquiry.references, enquiry.constraints)
+    if not targets:
+        return Found(Conclusion.ALL_KEPT, [])
+    return Found(Conclusion.FOUND, targets, unexplained_amount(enquiry.account, targets, enquiry.references))
+
+
+def duplicate(enquiry: Enquiry) -> Found:
+    def duplicates(purchase: Purchase) -> list[ChargeRecord]:
+        found = [charge for charge in enquiry.all_charges([purchase]) if original_of(charge, enquiry.account)]
+        return [charge for charge in found if charge.remaining_minor] or found[-1:]
+
+    pool = enquiry.candidates(duplicates, must_fit=False)
+    if any(duplicates(purchase) for purchase in pool):
+        pool = named(enquiry.purchases, enquiry.references) or the_one(pool, enquiry.references)
+        return Found(Conclusion.IRREGULAR, [target_of(charge) for purchase in pool for charge in duplicates(purchase)])
+    charges = enquiry.all_charges(pool)
+    if irregular := [charge for charge in charges[-1:] if _is_irregular(charge, enquiry.account)]:
+        return Found(Conclusion.IRREGULAR, _targets(irregular))
+    return Found(Conclusion.NOT_BORNE_OUT, _targets(charges)) if charges else NOTHING
+
+
+def charge(enquiry: Enquiry) -> Found:
+    if not enquiry.account.charges:
+        return NOTHING
+    charges = []
+    for purchase in enquiry.meant(lambda purchase: purchase.charges):
+        charges += list(purchase.charges) if purchase.order else charges_meant(purchase, enquiry.account)
+    if irregular := [charge for charge in charges if _is_irregular(charge, enquiry.account)]:
+        return Found(Conclusion.IRREGULAR, [target_of(charge) for charge in irregular])
+    # The customer should see a duplicate beside its original, and can then report it.
+    twins = [original for charge in charges if (original := original_of(charge, enquiry.account))]
+    return Found(Conclusion.FOUND, _targets(list(dict.fromkeys(twins + charges)))) if charges else NOTHING
+
+
+def invoice(enquiry: Enquiry) -> Found:
+    if not enquiry.account.charges:
+        return NOTHING
+    references = enquiry.references
+    several = references.every_order or len(references.periods) > 1
+    charges = []
+    for purchase in enquiry.meant(lambda purchase: any(charge.invoice_url for charge in purchase.charges)):
+        paid = [charge for charge in purchase.charges if charge.succeeded] or list(purchase.charges)
+        charges += paid[-MAX_INVOICES:] if several else paid[-1:]
+    if not charges or not all(charge.invoice_url for charge in charges):
+        raise Unsure(Gap.NO_INVOICE, [target_of(charge) for charge in charges])
+    return Found(Conclusion.FOUND, [target_of(charge) for charge in charges])
+
+
+def failed_payment(enquiry: Enquiry) -> Found:
+    pool = enquiry.candidates(lambda purchase: any(c.status == "failed" for c in purchase.charges), must_fit=False)
+    charges = enquiry.all_charges(pool)
+    failures = [charge for charge in charges if charge.status == "failed"]
+    if not failures:
+        return Found(Conclusion.NOT_BORNE_OUT, _targets(charges[-1:])) if charges else NOTHING
+    last = failures[-1]
+    same_purchase = enquiry.account.charges_for(order=last.order, subscription=last.subscription)
+    retries = [charge for charge in same_purchase if charge.succeeded and charge.created_at > last.created_at]
+    return Found(Conclusion.FOUND, _targets([last, *retries[:1]]))
+
+
+def refund_status(enquiry: Enquiry) -> Found:
+    def refunded(charges: list[ChargeRecord] | tuple[ChargeRecord, ...]) -> list[ChargeRecord]:
+        return [charge for charge in charges if charge.givebacks or charge.failed_refunds_minor]
+
+    pool = enquiry.candidates(lambda purchase: refunded(purchase.charges), must_fit=False)
+    # Amounts and dates here are those of the refund, so they may have narrowed to the wrong charge.
+    anywhere = [] if named(enquiry.purchases, enquiry.references) else list(enquiry.account.charges.values())
+    charges = refunded(enquiry.all_charges(pool)) or refunded(anywhere)
+    return Found(Conclusion.FOUND, _targets(charges)) if charges else NOTHING
+
+
+def parcel(enquiry: Enquiry) -> Found:
+    pool = enquiry.candidates(lambda p: p.order and p.order.status in ("pending", "shipped"), must_fit=False)
+    orders = [purchase.target for purchase in pool if purchase.order]
+    return Found(Conclusion.FOUND, orders[-MAX_LISTED:]) if orders else NOTHING
+
+
+def subscription_details(enquiry: Enquiry) -> Found:
+    plans = _subscriptions(enquiry)
+    return Found(Conclusion.FOUND, [purchase.target for purchase in plans[-MAX_LISTED:]]) if plans else NOTHING
+
+
+def cancellation(enquiry: Enquiry) -> Found:
+    plans = _subscriptions(enquiry)
+    if not enquiry.references.chosen:
+        plans = the_one(plans, enquiry.references)
+    return Found(Conclusion.FOUND, [purchase.target for purchase in plans]) if plans else NOTHING
+
+
+ANSWERS: dict[Intent, Callable[[Enquiry], Found]] = {
+    Intent.REFUND_REQUEST: refund,
+    Intent.DUPLICATE_CHARGE: duplicate,
+    Intent.CHARGE_QUESTION: charge,
+    Intent.INVOICE_REQUEST: invoice,
+    Intent.PAYMENT_FAILED: failed_payment,
+    Intent.REFUND_STATUS: refund_status,
+    Intent.ORDER_STATUS: parcel,
+    Intent.SUBSCRIPTION_QUESTION: subscription_details,
+    Intent.CANCEL_SUBSCRIPTION: cancellation,
+}
+
+
+def _subscriptions(enquiry: Enquiry) -> list[Purchase]:
+    """Those that the customer names; of several, those still running."""
+    plans = [purchase for purchase in enquiry.purchases if purchase.subscription]
+    references = enquiry.references
+    plans = among(plans, references.chosen) or described(plans, references, must_fit=False)
+    return [p for p in plans if p.subscription and p.subscription.status != "cancelled"] or plans[-1:]
+
+
+def _is_irregular(charge: ChargeRecord, account: Account) -> bool:
+    return charge.disputed or is_after_cancelling(charge, account)
+
+
+def _targets(charges: list[ChargeRecord]) -> list[Target]:
+    return [target_of(charge) for charge in charges[-MAX_LISTED:]]

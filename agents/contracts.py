@@ -1,0 +1,123 @@
+"""The vocabulary that triage and its specialists share."""
+
+from datetime import date, datetime
+from decimal import Decimal
+from enum import StrEnum, auto
+from typing import Literal
+
+from pydantic import Field
+
+from handoffs.contracts import Brief, Confidence, Constraint, Contract, Request
+from ledger.items import Item
+
+MAX_WORDS_LENGTH = 500
+MAX_REFERENCES = 20
+
+
+class Intent(StrEnum):
+    """In order of weight: a message's main request is the first of these that it holds."""
+
+    DISPUTE = auto()
+    HUMAN_REQUEST = auto()
+    DUPLICATE_CHARGE = auto()
+    EXCHANGE = auto()
+    REFUND_STATUS = auto()
+    REFUND_REQUEST = auto()
+    CANCEL_SUBSCRIPTION = auto()
+    PAYMENT_FAILED = auto()
+    INVOICE_REQUEST = auto()
+    CHARGE_QUESTION = auto()
+    ORDER_STATUS = auto()
+    SUBSCRIPTION_QUESTION = auto()
+    REFUND_POLICY = auto()
+    OTHER = auto()
+
+
+class Target(Contract):
+    """The ledger records that a request is about."""
+
+    charge: str | None = None
+    order: str | None = None
+    subscription: str | None = None
+    items: tuple[Item, ...] = ()  # None named means the whole order.
+
+
+class Role(StrEnum):
+    """What the customer said of an item."""
+
+    ASKED = auto()
+    FAULTY = auto()
+    MENTIONED = auto()
+    BOUGHT = auto()
+    PRAISED = auto()
+
+
+class Mention(Contract):
+    """Words that may name an item or a plan."""
+
+    words: str = Field(max_length=MAX_WORDS_LENGTH)
+    role: Role = Role.ASKED
+    quantity: int | None = None
+    plural: bool = False
+    by_price: Literal["dearest", "cheapest"] | None = None
+    # Surely names a thing. If no record fits it, billing asks and does not pass over it.
+    definite: bool = False
+
+
+class Period(Contract):
+    first: date
+    last: date
+    rough: bool = False
+
+
+class References(Contract):
+    """How the customer pointed at records, and what the conversation has settled."""
+
+    numbers: tuple[str, ...] = ()  # Given as an order or invoice number, so each must exist.
+    possible_numbers: tuple[str, ...] = ()
+    amounts: tuple[Decimal, ...] = ()
+    periods: tuple[Period, ...] = ()
+    mentions: tuple[Mention, ...] = ()
+    by_price: Literal["dearest", "cheapest"] | None = None
+    position: Literal["first", "previous", "latest"] | None = None
+    topic: Literal["order", "subscription"] | None = None
+    whole_order: bool = False
+    some_items: bool = False  # "One of the items", without saying which.
+    every_order: bool = False
+    about_goods: bool = False  # The goods are faulty, unwanted or going back.
+    names_the_order: bool = False  # "Refund the order", as against "refund it".
+    further: bool = False  # "The other mug too": on top of an earlier refund.
+    tangled: bool = False  # Some of the things named may be ruled out, and the reader cannot tell which.
+    part_only: bool = False  # A share that the policy has no rule for, such as half or the postage.
+    chosen: tuple[Target, ...] = ()  # Picked from a list that triage gave.
+    offered: tuple[Target, ...] = ()  # That list, when the answer to it was not a plain pick.
+    last_discussed: tuple[Target, ...] = ()
+
+
+class CustomerRequest(Request):
+    intent: Intent
+    words: str = Field(max_length=MAX_WORDS_LENGTH)
+    confidence: Confidence
+    asked_at: datetime
+    references: References = References()
+
+
+class Limit(StrEnum):
+    NO_REFUND = auto()
+    NO_CANCELLATION = auto()
+    ONLY_ITEMS = auto()
+    KEEP_ITEMS = auto()
+    PERSON_DECIDES = auto()  # After a threat of a chargeback or legal action, or a report of fraud.
+
+
+class CustomerConstraint(Constraint):
+    limit: Limit
+    confidence: Confidence = 1
+    mentions: tuple[Mention, ...] = ()
+    request_id: str | None = None  # None binds the whole ticket.
+
+
+class CustomerBrief(Brief):
+    customer_id: str
+    plan_tier: str = ""
+    constraints: tuple[CustomerConstraint, ...] = ()

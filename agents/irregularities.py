@@ -1,0 +1,40 @@
+"""Charges that should not have been made. Billing reports them, and the policy refunds them."""
+
+from datetime import timedelta
+
+from ledger.items import price_of
+from ledger.records import Account, ChargeRecord
+
+DUPLICATE_SPAN = timedelta(hours=24)
+
+
+def original_of(charge: ChargeRecord, account: Account) -> ChargeRecord | None:
+    """The charge that this one repeats, if it is a duplicate."""
+    if not charge.succeeded or not (charge.order or charge.subscription):
+        return None
+    twins = [
+        other
+        for other in account.charges_for(order=charge.order, subscription=charge.subscription)
+        if other.succeeded
+        and (other.amount_minor, other.currency) == (charge.amount_minor, charge.currency)
+        and abs(other.created_at - charge.created_at) <= DUPLICATE_SPAN
+    ]
+    # If the earlier twin went back as a whole, that was the duplicate's refund, and the later one is the payment.
+    twins.sort(key=lambda twin: twin.remaining_minor == 0 and not twin.items_given_back)
+    if all(twin.remaining_minor == 0 for twin in twins):
+        twins.sort(key=lambda twin: (twin.created_at, twin.id))
+    place = twins.index(charge)
+    if place and (place + 1) * charge.amount_minor > _price(charge, account):
+        return twins[0]
+    return None
+
+
+def is_after_cancelling(charge: ChargeRecord, account: Account) -> bool:
+    requested_at = account.subscriptions[charge.subscription].cancel_requested_at if charge.subscription else None
+    return charge.succeeded and requested_at is not None and charge.created_at > requested_at
+
+
+def _price(charge: ChargeRecord, account: Account) -> int:
+    if charge.order:
+        return price_of(account.orders[charge.order].items)
+    return account.subscriptions[charge.subscription].amount_minor if charge.subscription else 0

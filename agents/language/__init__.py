@@ -1,0 +1,1 @@
+"""Tools for text, shared by the reader and by billing."""

@@ -1,0 +1,1 @@
+"""The owner of each ticket: it reads, decides and replies."""

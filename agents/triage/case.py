@@ -1,0 +1,87 @@
+"""All that triage remembers of a ticket between runs."""
+
+from collections.abc import Iterable
+from enum import StrEnum, auto
+from typing import Any, Literal
+
+from agents.contracts import CustomerConstraint, CustomerRequest, Limit, Target
+from handoffs.contracts import Contract, Payload
+
+
+class Standing(StrEnum):
+    OPEN = auto()
+    ASKED = auto()  # Waits for the customer.
+    PROPOSED = auto()  # Has approvals that are under way or paid.
+    WITH_STAFF = auto()
+    ANSWERED = auto()
+    WITHDRAWN = auto()
+    ABANDONED = auto()
+
+
+LIVE = (Standing.OPEN, Standing.ASKED, Standing.PROPOSED)
+
+
+class Matter(Contract):
+    """A request, and how far it has got."""
+
+    request: CustomerRequest
+    standing: Standing = Standing.OPEN
+    targets: tuple[Target, ...] = ()
+    approvals: tuple[str, ...] = ()
+
+
+class Question(Contract):
+    """What triage last asked. With no request, it asked how it could help."""
+
+    request_id: str | None = None
+    candidates: tuple[Target, ...] = ()  # Empty when it asked for a yes or a no.
+
+
+class Update(Contract):
+    """News of an approval that the customer has yet to hear."""
+
+    approval: str
+    state: Literal["approved", "paid", "rejected", "withdrawn", "lapsed", "failed", "unknown", "unstoppable"]
+    amount_minor: int | None = None  # None for a cancellation.
+    currency: str = ""
+    plan: str = ""
+    note: str = ""
+
+
+class Remark(StrEnum):
+    """What the customer's last message called for, besides any request."""
+
+    THANKS = auto()
+    DROPPED = auto()
+    NOTED = auto()
+
+
+class Case(Payload):
+    matters: tuple[Matter, ...] = ()
+    constraints: tuple[CustomerConstraint, ...] = ()
+    question: Question | None = None
+    questions_in_a_row: int = 0
+    offered_a_person: bool = False
+    to_withdraw: tuple[str, ...] = ()  # Approvals that the customer no longer wants.
+    updates: tuple[Update, ...] = ()
+    remark: Remark | None = None
+
+    def but(self, **changes: Any) -> "Case":
+        return self.model_copy(update=changes)
+
+    def with_matter(self, matter: Matter, **changes: Any) -> "Case":
+        changed = matter.model_copy(update=changes)
+        return self.but(matters=tuple(changed if m.request.id == matter.request.id else m for m in self.matters))
+
+    def standing(self, *standings: Standing) -> list[Matter]:
+        return [matter for matter in self.matters if matter.standing in standings]
+
+    def matter(self, request_id: str) -> Matter:
+        return next(matter for matter in self.matters if matter.request.id == request_id)
+
+    def has(self, limit: Limit) -> bool:
+        return any(constraint.limit == limit for constraint in self.constraints)
+
+    def without(self, limits: Iterable[Limit], request_id: str | None = None) -> "Case":
+        lifted = {(limit, request_id) for limit in limits}
+        return self.but(constraints=tuple(c for c in self.constraints if (c.limit, c.request_id) not in lifted))

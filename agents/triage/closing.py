@@ -1,0 +1,112 @@
+"""What triage remembers once a run's conclusion is carried out, and what it hands to staff. Pure functions."""
+
+from collections.abc import Mapping, Sequence
+
+from agents.billing.contracts import Answer, Conclusion, Gap
+from agents.claims import facts_in
+from agents.contracts import CustomerRequest, References, Target
+from agents.refunds.contracts import Rule, Ruling
+from agents.triage.case import LIVE, Case, Question, Standing
+from agents.triage.decisions import Ask, Conclude, Escalate, Outcome, Propose, Tell
+from agents.triage.reading import SURE
+from agents.triage.replies.records import describe_all
+from handoffs.contracts import Summary
+
+FINISHED_MATTERS_KEPT = 5
+STANDING_AFTER = {
+    Propose: Standing.PROPOSED,
+    Ask: Standing.ASKED,
+    Escalate: Standing.WITH_STAFF,
+    Tell: Standing.ANSWERED,
+}
+
+
+def after(case: Case, conclusion: Conclude, approvals: Mapping[str, Sequence[str]]) -> Case:
+    """`approvals` holds the ids of the approvals just made, by request id."""
+    for matter in case.standing(Standing.OPEN):
+        outcomes = [outcome for outcome in conclusion.outcomes if outcome.request == matter.request]
+        held = (*matter.approvals, *approvals.get(matter.request.id, ()))
+        standing = next(
+            standing for kind, standing in STANDING_AFTER.items() if any(isinstance(o, kind) for o in outcomes)
+        )
+        case = case.with_matter(
+            matter,
+            standing=Standing.PROPOSED if held and standing == Standing.ANSWERED else standing,
+            approvals=held,
+            targets=tuple(target for outcome in outcomes for target in _targets(outcome)),
+            request=_without_dead_ends(outcomes[0]) if isinstance(outcomes[0], Ask) else matter.request,
+        )
+    question = case.question
+    if ask := conclusion.question:
+        question = Question(request_id=ask.request.id, candidates=ask.doubt.targets if ask.doubt else ())
+    elif conclusion.asks_how_to_help:
+        question = Question()
+    asked_now = bool(ask or conclusion.asks_how_to_help)
+    return _pruned(case).but(
+        question=question,
+        questions_in_a_row=case.questions_in_a_row + asked_now if question else 0,
+        offered_a_person=any(map(offers_a_person, conclusion.outcomes))
+        or any(u.state == "rejected" for u in case.updates),
+        updates=(),
+        remark=None,
+    )
+
+
+def handed_over(case: Case) -> Case:
+    """Everything unfinished becomes a person's."""
+    for matter in case.standing(Standing.OPEN, Standing.ASKED):
+        case = case.with_matter(matter, standing=Standing.WITH_STAFF)
+    return case.but(question=None, questions_in_a_row=0, updates=(), remark=None)
+
+
+def offers_a_person(outcome: Outcome) -> bool:
+    if not isinstance(outcome, Tell):
+        return False
+    if isinstance(outcome.source, Ruling):
+        return outcome.source.rule in (Rule.GOODS_WINDOW_PASSED, Rule.SUBSCRIPTION_WINDOW_PASSED)
+    return isinstance(outcome.source, Answer) and outcome.source.conclusion in (
+        Conclusion.NO_RECORD,
+        Conclusion.NOT_BORNE_OUT,
+    )
+
+
+def summary_for_staff(escalations: Sequence[Escalate]) -> Summary:
+    requests = list(dict.fromkeys(escalation.request for escalation in escalations if escalation.request))
+    return Summary(
+        reason=" ".join(dict.fromkeys(escalation.reason for escalation in escalations)),
+        determined=tuple(describe_all(facts_in(claim for escalation in escalations for claim in escalation.claims))),
+        unresolved=tuple(_line(request) for request in requests if request.confidence >= SURE),
+        uncertain=tuple(_line(request) for request in requests if request.confidence < SURE),
+    )
+
+
+def _line(request: CustomerRequest) -> str:
+    intent = request.intent.replace("_", " ").capitalize()
+    return f"{intent}: “{request.words}”" if request.words else intent
+
+
+def _targets(outcome: Outcome) -> tuple[Target, ...]:
+    source = outcome.source if isinstance(outcome, Tell) else None if isinstance(outcome, Ask) else outcome.ruling
+    return (source.target,) if isinstance(source, Ruling) else source.targets if isinstance(source, Answer) else ()
+
+
+def _without_dead_ends(ask: Ask) -> CustomerRequest:
+    """Forget the reference that led nowhere, or it would spoil the customer's answer too."""
+    references: References = ask.request.references
+    if ask.doubt and ask.doubt.gap == Gap.NO_SUCH_RECORD:
+        references = references.model_copy(update={"numbers": (), "periods": (), "topic": None})
+    elif ask.doubt and ask.doubt.gap == Gap.NO_SUCH_ITEM and any(target.items for target in ask.doubt.targets):
+        references = references.model_copy(
+            update={"mentions": (), "whole_order": False, "some_items": True, "tangled": False}
+        )
+    return ask.request.model_copy(update={"references": references})
+
+
+def _pruned(case: Case) -> Case:
+    """Neither the case nor a brief may grow with the thread."""
+    finished = [matter for matter in case.matters if matter.standing not in LIVE][:-FINISHED_MATTERS_KEPT]
+    live = {None, *(matter.request.id for matter in case.standing(*LIVE))}
+    return case.but(
+        matters=tuple(matter for matter in case.matters if matter not in finished),
+        constraints=tuple(constraint for constraint in case.constraints if constraint.request_id in live),
+    )

@@ -1,0 +1,66 @@
+"""What the supervisor can decide. The desk carries it out."""
+
+from dataclasses import dataclass
+
+from agents.billing.contracts import Answer, Unresolved
+from agents.contracts import CustomerRequest
+from agents.refunds.contracts import Policy, Ruling
+from handoffs.contracts import Brief, Claim
+
+
+@dataclass(frozen=True)
+class Customer:
+    id: str
+    plan_tier: str = ""
+
+
+@dataclass(frozen=True)
+class Propose:
+    request: CustomerRequest
+    ruling: Ruling
+
+
+@dataclass(frozen=True)
+class Tell:
+    """Answer from billing's facts, from a ruling, or from the policy itself."""
+
+    request: CustomerRequest
+    source: Answer | Ruling | Policy
+
+
+@dataclass(frozen=True)
+class Ask:
+    """Ask which record is meant or, with no doubt from billing, whether the request was understood."""
+
+    request: CustomerRequest
+    doubt: Unresolved | None = None
+
+
+@dataclass(frozen=True)
+class Escalate:
+    request: CustomerRequest | None
+    reason: str
+    ruling: Ruling | None = None
+    claims: tuple[Claim, ...] = ()
+
+
+Outcome = Propose | Tell | Ask | Escalate
+
+
+@dataclass(frozen=True)
+class Delegate:
+    agent: str
+    brief: Brief
+
+
+@dataclass(frozen=True)
+class Conclude:
+    """End the run. Every open request has at least one outcome."""
+
+    outcomes: tuple[Outcome, ...]
+    asks_how_to_help: bool = False
+
+    @property
+    def question(self) -> Ask | None:
+        """One question goes out at a time. The others wait their turn."""
+        return next((outcome for outcome in self.outcomes if isinstance(outcome, Ask)), None)

@@ -1,0 +1,1 @@
+"""From a message to requests and constraints, with a local model."""

@@ -1,0 +1,121 @@
+"""Order numbers, amounts and other pointers at records, from the clauses of one request."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+
+from agents.contracts import MAX_REFERENCES, Mention, References, Role
+from agents.triage.reader.mentions import by_price, mentions_in, speaks_of_just_one
+from agents.triage.reader.periods import periods_in, without_dates
+from agents.triage.reader.stance import PLAN
+
+MAX_MENTIONS = 40
+_FIGURE = r"\d{1,3}(?:[.,]\d{3}){1,4}(?:[.,]\d{1,2})?|\d{1,12}(?:[.,]\d{1,2})?"
+_CURRENCY = r"[$€£¥₹]|\b(?:usd|eur|gbp|jpy|cad|aud|chf|inr)\b"
+_CURRENCY_NAME = r"(?:usd|eur|dollars?|bucks|euros?|pounds?|quid|yen|rupees)\b"
+_AMOUNT = re.compile(
+    rf"(?:{_CURRENCY}) ?({_FIGURE})(?!\d)"
+    rf"|(?<![\w.,#])({_FIGURE}) ?(?:(?:{_CURRENCY})(?! ?\d)|{_CURRENCY_NAME})"
+    r"|(?<![\w.,#])(\d{1,9}[.,]\d\d)(?![\w]|[.,]\d)"
+    r"|\b(?:charged|billed|paid|took|refund|charge of|payment of)(?: me| my| the)? (\d{2,3})\b(?! ?(?:times|x|days|%))"
+)
+_ID = r"(?=[\w-]{0,40}\d)[a-z0-9][\w-]{1,40}"
+_GIVEN_NUMBER = re.compile(rf"(?:\b(?:orders?|invoice|inv)\b(?: (?:number|no|nr|id|ref|is|was)\b\.?)*[ :#]+|#)({_ID})")
+_NOT_A_NUMBER = re.compile(
+    r"https?://\S+|\S{1,64}@\S+|\b(ending( in| with)?|ends (in|with)|card|phone|call me on|tel|zip|postcode)\W+[\d +-]+"
+)
+_ORDER = r"\b(orders?|purchases?|parcels?|packages?|deliver\w+|items?|goods)\b"
+_RECORD = r"(\w+ )?(order|purchase|payment|charge|invoice|receipt|bill|renewal|one|transaction)\b"
+_POSITIONS = {
+    "previous": rf"\b(previous|prior|second.(to.)?last) {_RECORD}|\b(one|payment|charge|invoice) before\b|\bbefore last\b",
+    "latest": r"\b(latest|newest|newer|most recent|more recent|just (bought|ordered|placed)|this (month|year))\b"
+    rf"|\b(last|recent|current|final) (?!month|week|year){_RECORD}",
+    "first": rf"\b(first|oldest|older|earlier|earliest) {_RECORD}",
+}
+# These may stand in the request or in its complaint.
+_SCOPE_FLAGS = {
+    "whole_order": r"\b(everything|all of it|the lot|the rest|all (but|except|apart|the items|items)"
+    r"|(whole|entire|full|complete) (\w+ )?(order|lot|thing|purchase))\b",
+    "some_items": r"\b(one|some|two|part) of (the|my) (items|things|products|order\b)"
+    r"|\b(an|one|the|that) (?!whole|entire)(\w+ ){0,2}(item|thing|product)\b"
+    r"|\b(broken|damaged|faulty|defective|bad|big\w*|small\w*|large\w*) (one|part|bit)s?\b",
+    "further": r"\b(other|second|another|remaining)\b",
+}
+_REQUEST_FLAGS = {
+    "every_order": r"\b(both|all|each|every|two)( of)?( my| the| your)?( \w+)? "
+    r"(orders|purchases|subscriptions|plans|invoices|receipts|charges|payments)\b",
+    "names_the_order": r"\b(refund|return|back)( for| on| of)?( me)?( my| the| this| that)? (order\b|#)"
+    r"|\bfull refund\b|\bin full\b",
+    "part_only": r"\b(half|partial|partially|pro.?rat\w+|unused (time|days|months|part|portion)|the difference|percent"
+    r"|goodwill|(for|refund) (the|my) (shipping|postage|delivery (fee|cost|charge)|tax|vat|extra \w+))\b|\d ?%",
+    # A "not" or a "keep" that no clause boundary set apart could apply to any of the things named.
+    "tangled": r"\b(not|never|keep|keeping|stays?|fine|okay|except)\b",
+}
+_RETURNING = re.compile(
+    r"\breturn(ing)?\b(?! (my|the|our) (money|payment|funds|[$€£¥]))"
+    r"|\b(send|sending|ship|post|take|going) (?!.*\b(money|payment)\b).*\bback\b"
+)
+
+Said = Sequence[tuple[str, Role]]
+
+
+def references_in(said: Said, today: date) -> References:
+    """What the request's own clauses say counts first. Its context fills in only what they leave out."""
+    asked, faulty, context = tiers = [
+        " , ".join(text for text, role in said if role in roles)
+        for roles in ([Role.ASKED], [Role.FAULTY], [Role.MENTIONED, Role.BOUGHT])
+    ]
+    numbers, possible_numbers = _numbers(next((tier for tier in tiers if any(_numbers(tier))), ""))
+    # "I cancelled in March" and "a customer since March" date no charge.
+    dating = (asked, faulty, context if re.search(r"\b(charge|paid|pay|bill|took|order|bought|renew)", context) else "")
+    dated = (re.sub(r"\b(cancel\w*|since|by|before|until)\b[^,]*", "", tier) for tier in dating)
+    positions = (name for tier in tiers for name, pattern in _POSITIONS.items() if re.search(pattern, tier))
+    return References.model_validate(
+        {
+            "numbers": numbers[:MAX_REFERENCES],
+            "possible_numbers": possible_numbers[:MAX_REFERENCES],
+            "amounts": next(filter(None, map(_amounts, tiers)), [])[:MAX_REFERENCES],
+            "periods": next(filter(None, (periods_in(tier, today) for tier in dated)), ())[:MAX_REFERENCES],
+            "mentions": _mentions(said, asked, faulty),
+            "by_price": by_price(f"{asked} , {faulty}"),
+            "position": next(positions, None),
+            "topic": next(filter(None, map(_topic, tiers)), None),
+            "about_goods": bool(faulty or _RETURNING.search(asked)),
+            **{flag: bool(re.search(pattern, f"{asked} , {faulty}")) for flag, pattern in _SCOPE_FLAGS.items()},
+            **{flag: bool(re.search(pattern, asked)) for flag, pattern in _REQUEST_FLAGS.items()},
+        }
+    )
+
+
+def _mentions(said: Said, asked: str, faulty: str) -> list[Mention]:
+    mentions = [mention for text, role in said for mention in mentions_in(text, role)]
+    if speaks_of_just_one(asked) or speaks_of_just_one(faulty):
+        mentions = [mention.model_copy(update={"quantity": 1, "plural": False}) for mention in mentions]
+    if price := by_price(f"{asked} , {faulty}"):
+        mentions = [mention.model_copy(update={"by_price": price, "plural": False}) for mention in mentions]
+    return sorted(dict.fromkeys(mentions), key=lambda mention: list(Role).index(mention.role))[:MAX_MENTIONS]
+
+
+def _topic(text: str) -> str | None:
+    if re.search(rf"\b({PLAN}|renew\w*|subscribed|this month (charge|payment|fee|bill))\b", text):
+        return "subscription"
+    return "order" if re.search(_ORDER, re.sub(r"\bin order to\b", "", text)) else None
+
+
+def _numbers(text: str) -> tuple[list[str], list[str]]:
+    """Those that must be a record of this customer, and those that only might be."""
+    text = without_dates(_NOT_A_NUMBER.sub(" ", text))
+    given = [n for n in _GIVEN_NUMBER.findall(text) if not re.fullmatch(r"\d{1,2}(st|nd|rd|th|x)?|20\d\d", n)]
+    others = [n for n in re.findall(rf"(?<![\w-]){_ID}", _AMOUNT.sub(" ", text)) if len(n) > 2 and n not in given]
+    long_ones = [n for n in others if re.fullmatch(r"([a-z]{1,3}-?)?\d{5,}", n)]
+    return list(dict.fromkeys(given + long_ones)), [n for n in dict.fromkeys(others) if n not in long_ones]
+
+
+def _amounts(text: str) -> list[Decimal]:
+    amounts = []
+    for groups in _AMOUNT.findall(without_dates(text)):
+        # A separator before one or two final digits is the decimal point. Any other groups thousands.
+        whole, cents = re.fullmatch(r"(.*?)(?:[.,](\d{1,2}))?", "".join(groups)).groups("0")  # type: ignore[union-attr]
+        amounts.append(Decimal(f"{re.sub('[.,]', '', whole)}.{cents}"))
+    return list(dict.fromkeys(amounts))

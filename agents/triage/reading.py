@@ -1,0 +1,21 @@
+"""What a reader makes of one message. It is read on its own; `memory` relates it to the ticket."""
+
+from typing import Literal
+
+from agents.contracts import CustomerConstraint, CustomerRequest, References
+from handoffs.contracts import Payload
+
+# The confidence at which triage acts on a request. Below it, triage asks.
+SURE = 0.5
+
+
+class Reading(Payload):
+    requests: tuple[CustomerRequest, ...] = ()
+    constraints: tuple[CustomerConstraint, ...] = ()
+    # For when the message answers a question or corrects a request.
+    references: References = References()
+    choice: int | Literal["all"] | None = None  # A place in a list, counted from 1.
+    agrees: bool | None = None
+    corrects: bool = False
+    withdraws: bool = False
+    thanks: bool = False

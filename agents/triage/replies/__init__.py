@@ -1,0 +1,1 @@
+"""What the customer is told. Each sentence is a template, filled from verified claims."""

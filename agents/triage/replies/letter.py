@@ -1,0 +1,85 @@
+"""One reply, put together from a run's outcomes."""
+
+from collections.abc import Iterator
+
+from django.utils.translation import gettext as _
+
+from agents.billing.contracts import Answer
+from agents.contracts import Intent
+from agents.refunds.contracts import Policy, RefundProposal, Ruling
+from agents.triage.case import Case, Remark, Standing
+from agents.triage.closing import offers_a_person
+from agents.triage.decisions import Conclude, Escalate, Propose, Tell
+from agents.triage.replies import facts, questions, rulings, updates
+
+
+def write_reply(case: Case, conclusion: Conclude, policy: Policy) -> str:
+    paragraphs = list(dict.fromkeys(_paragraphs(case, conclusion, policy)))
+    return "\n\n".join(paragraphs) or _remark(case)
+
+
+def passed_to_a_person() -> str:
+    return _("I've passed this to a person on our team, with everything I know so far. They'll reply to you here.")
+
+
+def _paragraphs(case: Case, conclusion: Conclude, policy: Policy) -> Iterator[str]:
+    outcomes = conclusion.outcomes
+    yield from map(updates.told, case.updates)
+    for outcome in outcomes:
+        if isinstance(outcome, Propose):
+            yield rulings.proposed(outcome.ruling)
+    if any(isinstance(o, Propose) and isinstance(o.ruling.proposal, RefundProposal) for o in outcomes):
+        yield _("Once it's approved, the money goes back to your original payment method, and I'll let you know here.")
+    for outcome in outcomes:
+        if isinstance(outcome, Tell):
+            yield _told(outcome, policy)
+
+    escalations = [outcome for outcome in outcomes if isinstance(outcome, Escalate)]
+    if escalations:
+        yield _handover(escalations, is_all=len(escalations) == len(outcomes))
+    if ask := conclusion.question:
+        yield questions.question(ask)
+    elif conclusion.asks_how_to_help:
+        yield _(
+            "Thanks for writing. How can I help? I can look into charges, invoices, orders, refunds and subscriptions."
+        )
+    elif not escalations and (any(map(offers_a_person, outcomes)) or any(u.state == "rejected" for u in case.updates)):
+        yield _("If you'd like a person on our team to take a look, just say so.")
+
+
+def _told(tell: Tell, policy: Policy) -> str:
+    if isinstance(tell.source, Answer):
+        return facts.report(tell.request.intent, tell.source)
+    if isinstance(tell.source, Ruling):
+        return rulings.explained(tell.source, policy)
+    return rulings.the_policy(tell.source)
+
+
+def _handover(escalations: list[Escalate], *, is_all: bool) -> str:
+    intents = {escalation.request.intent for escalation in escalations if escalation.request}
+    reasons = [rulings.why_a_person(escalation.ruling.rule) for escalation in escalations if escalation.ruling]
+    if Intent.DISPUTE in intents:
+        reasons = [_("I'm sorry about this, and we take it seriously.")]
+    elif intents == {Intent.HUMAN_REQUEST}:
+        reasons = [_("Of course.")]
+    elif intents and not any(reasons):
+        reasons = [
+            _("Thanks for letting us know.")
+            if is_all
+            else _("There's a part of your message that I can't deal with myself.")
+        ]
+    return " ".join([*filter(None, dict.fromkeys(reasons)), passed_to_a_person()])
+
+
+def _remark(case: Case) -> str:
+    if case.remark == Remark.DROPPED:
+        return _("No problem, I'll leave things as they are. If there's anything else you need, just tell me.")
+    if case.remark == Remark.THANKS:
+        return _("You're welcome! If there's anything else you need, just write here.")
+    if case.remark and case.standing(Standing.WITH_STAFF):
+        return _("Thank you. I've added this to your ticket for our team.")
+    return (
+        _("Thank you, I've added this to your ticket. If there's anything else you need, just tell me.")
+        if case.remark
+        else ""
+    )

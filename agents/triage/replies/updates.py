@@ -1,0 +1,50 @@
+"""Replies that pass on a decision or a payout's outcome. Only "paid" says that money has moved."""
+
+from django.utils.translation import gettext as _
+
+from agents.triage.case import Update
+from ledger.money import format_money
+
+
+def told(update: Update) -> str:
+    if update.amount_minor is None:
+        text = _of_cancellation()[update.state].format(plan=update.plan)
+    else:
+        text = _of_refund()[update.state].format(amount=format_money(update.amount_minor, update.currency))
+    if update.state == "rejected":
+        text += " " + _("Their reason: “{reason}”").format(reason=update.note)
+    return text
+
+
+def _of_refund() -> dict[str, str]:
+    return {
+        "approved": _("Good news: your refund of {amount} is approved. I'll write again once it's paid."),
+        "paid": _(
+            "Your refund of {amount} has been paid to your original payment method. "
+            "Your bank may take a few days to show it."
+        ),
+        "rejected": _("I'm sorry, our team looked at the refund of {amount} and couldn't approve it."),
+        "withdrawn": _("I've withdrawn the request for a refund of {amount}."),
+        "lapsed": _(
+            "Something changed on your payment while the refund of {amount} was waiting, so I've looked again."
+        ),
+        "failed": _("I'm sorry, your refund of {amount} couldn't be paid."),
+        "unknown": _("We're still confirming your refund of {amount} with our payment provider. Our team is on it."),
+        "unstoppable": _("The refund of {amount} was already on its way, so I couldn't stop it."),
+    }
+
+
+def _of_cancellation() -> dict[str, str]:
+    return {
+        "approved": _("Our team has approved cancelling your {plan} plan. I'll write again once it's done."),
+        "paid": _(
+            "Your {plan} plan is now cancelled and won't renew. "
+            "You keep it until the end of the period you've paid for."
+        ),
+        "rejected": _("I'm sorry, our team couldn't approve cancelling your {plan} plan."),
+        "withdrawn": _("I've withdrawn the request to cancel, so your {plan} plan carries on."),
+        "lapsed": _("Something changed on your {plan} plan while the cancellation was waiting, so I've looked again."),
+        "failed": _("I'm sorry, cancelling your {plan} plan didn't work."),
+        "unknown": _("We're still confirming the cancellation of your {plan} plan. Our team is on it."),
+        "unstoppable": _("Cancelling your {plan} plan was already under way, so I couldn't stop it."),
+    }

@@ -1,0 +1,59 @@
+"""Payouts made by hand. One person claims each before paying it, so that two cannot both pay."""
+
+from datetime import datetime
+from uuid import UUID
+
+from django.contrib.auth.models import User
+
+from approvals.decisions import require_permission
+from approvals.gateways import MANUAL
+from approvals.models import Approval, State
+from approvals.payouts import settle
+from approvals.states import Refused, lapse_if_changed, locked, move, require_move, require_no_unread_message
+
+
+def claim(approval_id: UUID | str, *, actor: User, now: datetime) -> Approval:
+    """The result is paying or, if the ledger has changed under it, lapsed."""
+    require_permission(actor, "pay_approval")
+    with locked(approval_id) as approval:
+        if approval.state == State.PAYING and approval.payer:
+            raise Refused(f"{approval.payer} is already paying this.")
+        require_move(approval, State.PAYING)
+        if approval.gateway != MANUAL:
+            raise Refused(f"The {approval.gateway} gateway pays this.")
+        require_no_unread_message(approval)
+        if not lapse_if_changed(approval, now):
+            approval.payer = actor
+            move(approval, State.PAYING, now, actor=actor, announce=False)
+        return approval
+
+
+def record_paid(approval_id: UUID | str, *, actor: User, reference: str, now: datetime) -> Approval:
+    with locked(approval_id) as approval:
+        _require_claim(approval, actor)
+        if not reference.strip():
+            raise Refused("Give the provider's reference.")
+        settle(approval, reference.strip(), now, actor)
+        return approval
+
+
+def record_failed(approval_id: UUID | str, *, actor: User, reason: str, now: datetime) -> Approval:
+    with locked(approval_id) as approval:
+        _require_claim(approval, actor)
+        if not reason.strip():
+            raise Refused("Say why it could not be paid.")
+        approval.note = reason.strip()
+        move(approval, State.FAILED, now, actor=actor)
+        return approval
+
+
+def may_record(approval: Approval, actor: User) -> bool:
+    """The person who claimed it may, and so may a superuser, in case that person has left."""
+    claimed = approval.state == State.PAYING and approval.gateway == MANUAL
+    return claimed and (approval.payer == actor or actor.is_superuser)
+
+
+def _require_claim(approval: Approval, actor: User) -> None:
+    require_permission(actor, "pay_approval")
+    if not may_record(approval, actor):
+        raise Refused(f"This is {approval.state}, and you hold no claim on it.")

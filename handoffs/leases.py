@@ -1,0 +1,106 @@
+"""Claims and leases. The row is the truth; a wake-up call for it may be lost or come twice."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from functools import partial
+from typing import TypeVar
+
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F, QuerySet
+from django.dispatch import Signal
+from django.utils import timezone
+
+from handoffs.conf import config
+from handoffs.models import Leased
+
+logger = logging.getLogger(__name__)
+L = TypeVar("L", bound=Leased)
+SWEEP_BATCH = 200
+
+# Sent after the commit, with the model as sender and `row_id`. The application turns it into a task.
+wake_up = Signal()
+
+
+def enqueue(row: Leased, now: datetime) -> None:
+    """Save the row as waiting for a worker, and call one."""
+    row.lease_token, row.resends = None, 0
+    row.due_at = now + timedelta(seconds=config().resend_seconds)
+    row.save(force_insert=row._state.adding)
+    _wake_after_commit(row)
+
+
+def claim(row: Leased, now: datetime, deadline: datetime | None = None) -> bool:
+    """Take the lease, unless another worker has it or no work waits."""
+    token, due_at = uuid.uuid4(), _lease_end(now, deadline)
+    waiting = _rows(row).filter(lease_token=None, due_at__isnull=False)
+    if not waiting.update(lease_token=token, due_at=due_at, attempts=F("attempts") + 1):
+        return False
+    row.refresh_from_db(fields=["attempts"])
+    row.lease_token, row.due_at = token, due_at
+    return True
+
+
+def release(row: Leased) -> bool:
+    """End the lease if it is still this worker's. Only then may the worker store its result."""
+    held = row.lease_token is not None and _held(row).update(lease_token=None, due_at=None) == 1
+    row.lease_token = row.due_at = None
+    return held
+
+
+@contextmanager
+def renewing(row: Leased, deadline: datetime) -> Iterator[None]:
+    """Keep the lease while this process lives, but never past the deadline: a hung call must lose it."""
+    done = threading.Event()
+    held = _held(row)
+
+    def renew() -> None:
+        while not done.wait(config().lease_seconds / 3) and timezone.now() < deadline:
+            try:
+                held.update(due_at=_lease_end(timezone.now(), deadline))
+            except DatabaseError:
+                logger.exception("Could not renew the lease on %s", row.pk)
+            finally:
+                connection.close()
+
+    threading.Thread(target=renew, name="lease", daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+def expired(model: type[L], now: datetime) -> QuerySet[L]:
+    """Rows whose worker died or hangs."""
+    return model._default_manager.filter(due_at__lte=now, lease_token__isnull=False)
+
+
+def resend_unclaimed(model: type[Leased], now: datetime) -> None:
+    """Repeat wake-up calls that may be lost, ever more rarely, since most are only waiting in a backlog."""
+    unclaimed = model._default_manager.filter(due_at__lte=now, lease_token=None)
+    with transaction.atomic():
+        for row in unclaimed.select_for_update(skip_locked=True).order_by("due_at").only("resends")[:SWEEP_BATCH]:
+            pause = min(config().resend_seconds * 2 ** min(row.resends + 1, 20), config().max_resend_seconds)
+            _rows(row).update(due_at=now + timedelta(seconds=pause), resends=row.resends + 1)
+            _wake_after_commit(row)
+
+
+def _wake_after_commit(row: Leased) -> None:
+    # Robust: with the broker down the row is still stored, and the sweeper will call again.
+    transaction.on_commit(partial(wake_up.send_robust, type(row), row_id=str(row.pk)))
+
+
+def _lease_end(now: datetime, deadline: datetime | None) -> datetime:
+    end = now + timedelta(seconds=config().lease_seconds)
+    return min(end, deadline) if deadline else end
+
+
+def _rows(row: L) -> QuerySet[L]:
+    return type(row)._default_manager.filter(pk=row.pk)
+
+
+def _held(row: L) -> QuerySet[L]:
+    return _rows(row).filter(lease_token=row.lease_token)

@@ -1,0 +1,1 @@
+"""The business's records: customers, subscriptions, orders, charges, refunds and reservations."""

@@ -1,0 +1,76 @@
+"""Setting money or a cancellation aside, then settling or releasing it. Call these inside a transaction."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from ledger.items import Item, dump_items, load_items, units
+from ledger.models import Charge, Order, PaymentStatus, PendingCancellation, Refund, Reservation, Subscription
+from ledger.queries import read_charge
+
+
+class CannotReserve(Exception):
+    """The money, the items or the subscription are already spoken for."""
+
+
+def lock_records(*, charges: Iterable[str | None] = (), subscriptions: Iterable[str | None] = ()) -> None:
+    """Lock in one order everywhere, imports included, so that two writers cannot deadlock."""
+    for model, ids in ((Subscription, subscriptions), (Charge, charges)):
+        if wanted := [record_id for record_id in ids if record_id]:
+            list(model.objects.select_for_update(no_key=True).filter(id__in=wanted).order_by("id").values("id"))
+
+
+def reserve_refund(*, holder: str, charge_id: str, amount_minor: int, items: tuple[Item, ...]) -> None:
+    lock_records(charges=[charge_id])
+    charge = read_charge(charge_id)
+    if not 0 < amount_minor <= charge.remaining_minor:
+        raise CannotReserve(f"{amount_minor} was asked of charge {charge_id}, and {charge.remaining_minor} remains")
+    if items:
+        ordered = load_items(Order.objects.get(id=charge.order).items) if charge.order else ()
+        if not units(items) <= units(ordered) - units(charge.items_given_back):
+            raise CannotReserve(f"these items are not in the order of charge {charge_id}, or are refunded already")
+    Reservation.objects.create(holder=holder, charge_id=charge_id, amount_minor=amount_minor, items=dump_items(items))
+
+
+def reserve_cancellation(*, holder: str, subscription_id: str, requested_at: datetime) -> None:
+    lock_records(subscriptions=[subscription_id])
+    free = Subscription.objects.filter(id=subscription_id, pending_cancellation=None)
+    if not free.exclude(status=Subscription.Status.CANCELLED).exists():
+        raise CannotReserve(f"subscription {subscription_id} is cancelled, or its cancellation is under way")
+    PendingCancellation.objects.create(holder=holder, subscription_id=subscription_id, requested_at=requested_at)
+
+
+def release(holder: str) -> None:
+    Reservation.objects.filter(holder=holder).delete()
+    PendingCancellation.objects.filter(holder=holder).delete()
+
+
+def settle_refund(*, holder: str, reference: str, now: datetime) -> None:
+    """Turn a reservation into a refund. `reference` is the payment provider's id for it."""
+    reservation = Reservation.objects.get(holder=holder)
+    # A file that was imported before the payout was recorded has brought this refund already.
+    imported = Refund.objects.filter(
+        id=reference, charge_id=reservation.charge_id, amount_minor=reservation.amount_minor, made_here=False
+    )
+    if not imported.update(items=reservation.items, made_here=True, imported_as=reference):
+        Refund.objects.create(
+            id=f"re_{holder}",
+            charge_id=reservation.charge_id,
+            amount_minor=reservation.amount_minor,
+            status=PaymentStatus.SUCCEEDED,
+            created_at=now,
+            items=reservation.items,
+            made_here=True,
+        )
+    reservation.delete()
+
+
+def settle_cancellation(*, holder: str) -> None:
+    """Stop renewals. The customer keeps the period that is paid for."""
+    pending = PendingCancellation.objects.select_related("subscription").get(holder=holder)
+    subscription = pending.subscription
+    subscription.status = Subscription.Status.CANCELLED
+    subscription.cancel_requested_at = subscription.cancel_requested_at or pending.requested_at
+    subscription.ends_at, subscription.renews_at = subscription.renews_at or subscription.ends_at, None
+    subscription.cancelled_here = True
+    subscription.save()
+    pending.delete()

@@ -1,0 +1,83 @@
+"""The bridge between judgement and money, which never import each other."""
+
+from collections import defaultdict
+from datetime import datetime
+
+from agents.refunds.contracts import CancellationProposal, Policy, RefundProposal, Rule
+from agents.triage import memory
+from agents.triage.case import Case, Update
+from agents.triage.decisions import Propose
+from approvals import proposals
+from approvals.models import Approval, State
+from approvals.states import DROPPED, ApprovalChanged
+from handoffs import hops
+from handoffs.contracts import Payload
+from handoffs.models import Run
+from support.tickets.models import Message, Ticket
+
+MESSAGES_QUOTED = 5
+
+
+class Referral(Payload):
+    """The brief of a transfer to the approval queue."""
+
+    approval_id: str
+    rule: Rule
+    proposal: RefundProposal | CancellationProposal
+
+
+def queue_proposals(
+    run: Run, ticket: Ticket, proposed: list[Propose], policy: Policy, now: datetime
+) -> dict[str, list[str]]:
+    """Turn proposals into approvals, and return their ids by request id."""
+    made = defaultdict(list)
+    for outcome in proposed:
+        ruling, proposal = outcome.ruling, outcome.ruling.proposal
+        grounds = proposals.Grounds(
+            _words(ticket), ruling.rule, ruling.working, policy.version, ruling.rule == Rule.RETURN
+        )
+        if isinstance(proposal, RefundProposal):
+            approval = proposals.propose_refund(run, grounds, **dict(proposal), now=now)
+        elif isinstance(proposal, CancellationProposal):
+            asked_at = outcome.request.asked_at
+            approval = proposals.propose_cancellation(
+                run, grounds, subscription=proposal.subscription, asked_at=asked_at, now=now
+            )
+        else:
+            raise TypeError(f"the ruling {ruling.rule} proposes nothing")
+        referral = Referral(approval_id=str(approval.id), rule=ruling.rule, proposal=proposal)
+        hops.transfer(run, "approvals", f"{approval}: a person must approve it", referral, now)
+        made[outcome.request.id].append(str(approval.id))
+    return made
+
+
+def withdraw_unwanted(case: Case, now: datetime) -> Case:
+    for approval_id in dict.fromkeys(case.to_withdraw):
+        approval = proposals.withdraw(approval_id, now)
+        if approval.state == State.WITHDRAWN or approval.state not in DROPPED:
+            case = memory.hear_update(
+                case, _update(approval, "withdrawn" if approval.state in DROPPED else "unstoppable")
+            )
+    return case.but(to_withdraw=())
+
+
+def update_for(news: ApprovalChanged) -> Update:
+    return _update(Approval.objects.select_related("subscription").get(id=news.approval_id), news.state.value)
+
+
+def _update(approval: Approval, state: str) -> Update:
+    return Update.model_validate(
+        {
+            "approval": str(approval.id),
+            "state": state,
+            "amount_minor": approval.amount_minor,
+            "currency": approval.currency,
+            "plan": approval.subscription.plan if approval.subscription else "",
+            "note": approval.note if state == State.REJECTED else "",  # Other notes are for staff.
+        }
+    )
+
+
+def _words(ticket: Ticket) -> str:
+    latest = ticket.messages.filter(author=Message.Author.CUSTOMER).order_by("-id")[:MESSAGES_QUOTED]
+    return "\n\n".join(filter(None, [ticket.subject, *reversed([message.body for message in latest])]))

@@ -1,0 +1,64 @@
+"""The environment variables, checked at start. docs/running.md describes each."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, Self
+
+from django.core.exceptions import ImproperlyConfigured
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError, model_validator
+
+
+class Environment(BaseModel):
+    model_config = ConfigDict(alias_generator=lambda name: f"SEAMDESK_{name.upper()}", allow_inf_nan=False)
+
+    database_url: str = Field("", alias="DATABASE_URL", pattern=r"^postgres(ql)?://")
+    redis_url: str = Field("", alias="REDIS_URL", pattern=r"^rediss?://")
+    home: Path = Path("~/.seamdesk")
+    cache: Path = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "seamdesk")
+    demo: bool = False
+    secret_key: str = ""
+    allowed_hosts: str = ""
+    https: bool = False
+    gateway: Literal["manual", "sandbox"] = "manual"
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    max_calls: int = Field(6, ge=1, le=100)
+    max_seconds: PositiveFloat = Field(120, le=86400)
+    lease_seconds: PositiveFloat = Field(10, le=3600)
+    worker_threads: int = Field(8, ge=1, le=500)
+
+    @model_validator(mode="after")
+    def _settle_the_mode(self) -> Self:
+        self.home, self.cache = self.home.expanduser().absolute(), self.cache.expanduser()
+        if self.demo:
+            # Anyone can sign in to the demo, so it must never open real data or a real gateway.
+            self.home, self.database_url, self.redis_url, self.gateway = self.home / "demo", "", "", "sandbox"
+            self.secret_key, self.https = "", False
+        if bool(self.database_url) != bool(self.redis_url):
+            raise ValueError("set both DATABASE_URL and REDIS_URL for production, or neither for embedded mode")
+        return self
+
+
+def read_environment() -> Environment:
+    try:
+        return Environment.model_validate({name: value for name, value in os.environ.items() if value})
+    except ValidationError as error:
+        # Never the value itself, which may hold a password.
+        problems = (": ".join([*map(str, e["loc"]), e["msg"].removeprefix("Value error, ")]) for e in error.errors())
+        raise ImproperlyConfigured("; ".join(problems)) from None
+
+
+def kept_secret(path: Path, length: int = 48) -> str:
+    """A random secret that is made once, readable by its owner alone. This also makes the data folder."""
+    try:
+        if not path.exists():
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
+                draft.write(secrets.token_urlsafe(length))
+                draft.flush()
+                os.link(draft.name, path)  # Appears whole, and only the first of two racing commands wins.
+        return path.read_text()
+    except OSError as error:
+        raise ImproperlyConfigured(f"SEAMDESK_HOME: cannot use {path.parent} as a folder: {error.strerror}") from None

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate
+
+
+class OperationsConfig(AppConfig):
+    name = "support.operations"
+
+    def ready(self) -> None:
+        from support.operations.staff import create_groups
+
+        post_migrate.connect(create_groups, sender=self)

@@ -1,0 +1,127 @@
+"""One set of settings for both modes: embedded with nothing set, production with DATABASE_URL and REDIS_URL."""
+
+import os
+from typing import Any
+
+import dj_database_url
+
+from support.environment import kept_secret, read_environment
+
+_env = read_environment()
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+HOME = _env.home
+CACHE_DIR = _env.cache
+DEMO = _env.demo
+EMBEDDED = not _env.database_url
+EMBEDDING_MODEL = _env.embedding_model
+PAYOUT_GATEWAY = _env.gateway
+WORKER_THREADS = _env.worker_threads
+SWEEP_SECONDS = 1.0
+HANDOFFS = {
+    "supervisor": "triage",
+    "max_calls": _env.max_calls,
+    "max_seconds": _env.max_seconds,
+    "lease_seconds": _env.lease_seconds,
+    "subject_url_name": "admin:tickets_ticket_change",
+}
+
+SECRET_KEY = _env.secret_key if _env.secret_key and not EMBEDDED else kept_secret(HOME / "secret_key")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", *_env.allowed_hosts.replace(",", " ").split()]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS = _env.https
+# Cookies ignore the port, so the demo would otherwise sign staff out of a real desk on the same machine.
+SESSION_COOKIE_NAME = "seamdesk_demo" if DEMO else "seamdesk"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 256 * 1024
+
+INSTALLED_APPS = [
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "handoffs",
+    "ledger",
+    "agents",
+    "approvals",
+    "support.tickets",
+    "support.desk",
+    "support.api",
+    *(["support.portal", "support.demo"] if DEMO else []),
+    "support.operations",  # Last: it grants the permissions that the others declare.
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+ROOT_URLCONF = "support.urls"
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True  # Served from the packages, so there is no collectstatic step.
+LANGUAGE_CODE = "en-us"
+TIME_ZONE = "UTC"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+DATABASES: dict[str, Any]
+if EMBEDDED:
+    DATABASES = {
+        "default": {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": HOME / "seamdesk.sqlite3",
+            "OPTIONS": {
+                # Writers queue at BEGIN. Otherwise one that has already read fails with "database is locked".
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 20,
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            },
+        }
+    }
+    CELERY_BROKER_URL = "memory://"
+    # The in-memory broker is polled, and at its default pace each step would wait up to a second.
+    CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"polling_interval": 0.01}
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 0
+else:
+    DATABASES = {"default": dj_database_url.parse(_env.database_url, conn_health_checks=True)}
+    # Celery closes the connection after each task. With a pool, that only gives it back.
+    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 10, "timeout": 10}
+    CELERY_BROKER_URL = _env.redis_url
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0}
+    CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False  # The sweeper resends, so a request need not wait for a broker that is down.
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {message}", "datefmt": "%H:%M:%S", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        **{package: {"level": "INFO"} for package in ("agents", "approvals", "handoffs", "support")},
+        **{noisy: {"level": "ERROR"} for noisy in ("django.request", "waitress.queue", "huggingface_hub")},
+    },
+}

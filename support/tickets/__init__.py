@@ -1,0 +1,1 @@
+"""Tickets and their messages, and the staff pages for them."""

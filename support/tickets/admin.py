@@ -1,0 +1,70 @@
+"""The staff's view of tickets: the thread, what triage handed over, and a reply box."""
+
+from typing import Any, cast
+
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Prefetch, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+
+from handoffs.contracts import Summary
+from handoffs.pages import PageAdmin, badge
+from support.tickets import staff_actions
+from support.tickets.intake import BadMessage
+from support.tickets.models import Message, Ticket
+
+
+@admin.register(Ticket)
+class TicketAdmin(PageAdmin[Ticket]):
+    list_title = "Tickets"
+    page_template = "admin/tickets/ticket.html"
+    list_display = ("__str__", "customer_email", "standing", "created_at")
+    list_filter = ("status",)
+    search_fields = ("customer_email", "subject")
+    ordering = ("-created_at",)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Ticket]:
+        return (
+            super()
+            .get_queryset(request)
+            .prefetch_related(Prefetch("messages", Message.objects.select_related("staff")))
+        )
+
+    @admin.display(description="Status", ordering="status")
+    def standing(self, ticket: Ticket) -> str:
+        return badge(ticket.status)
+
+    def page_context(self, request: HttpRequest, ticket: Ticket) -> dict[str, Any]:
+        return {
+            "ticket": ticket,
+            "badge": badge(ticket.status),
+            "last_message": max(message.id for message in ticket.messages.all()),
+            "summaries": [
+                Summary.model_validate(handoff.brief) for handoff in ticket.handoffs.filter(receiver="staff")
+            ],
+            "approvals": [(approval, badge(approval.state)) for approval in ticket.approvals],
+            "draft": request.POST.get("body", ""),
+        }
+
+    def act(self, request: HttpRequest, ticket: Ticket) -> HttpResponse:
+        actor, body, seen = cast(User, request.user), request.POST.get("body", ""), request.POST.get("seen", "")
+        resolving = "resolve" in request.POST
+        try:
+            with transaction.atomic():
+                if body.strip() or not resolving:
+                    staff_actions.reply(ticket, actor=actor, body=body, now=timezone.now())
+                if resolving:
+                    staff_actions.resolve(ticket, actor=actor, last_seen_message=int(seen) if seen.isdecimal() else 0)
+        except BadMessage as error:
+            messages.error(request, f"Nothing was sent. The reply {error.problem}")
+        except staff_actions.CustomerWroteAgain:
+            messages.error(request, "Nothing was sent. The customer has written again: read that first.")
+        else:
+            messages.success(
+                request, "Resolved." if resolving else "Sent. Triage stays silent until you resolve the ticket."
+            )
+            return redirect(request.path)
+        return self.page(request, self.get_queryset(request).get(id=ticket.id))
