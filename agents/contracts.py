@@ -78,6 +78,7 @@ class References(Contract):
     amounts: tuple[Decimal, ...] = ()
     periods: tuple[Period, ...] = ()
     mentions: tuple[Mention, ...] = ()
+    just_one: bool = False  # "One of them", of the things mentioned.
     by_price: Literal["dearest", "cheapest"] | None = None
     position: Literal["first", "previous", "latest"] | None = None
     topic: Literal["order", "subscription"] | None = None

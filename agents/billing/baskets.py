@@ -24,6 +24,8 @@ def named(pool: list[Purchase], mentions: list[Mention], references: References)
         return {}
     if by_detail := _picked_by_detail(lines, references):
         return by_detail
+    if references.just_one:
+        mentions = [mention.model_copy(update={"quantity": 1, "plural": False}) for mention in mentions]
     matches = [(m, _lines_meant(m, lines, pool, references)) for m in mentions if m.role != Role.PRAISED]
     for roles in ([Role.ASKED], [Role.FAULTY], [Role.MENTIONED, Role.BOUGHT]):
         found = [(mention, fitting) for mention, fitting in matches if fitting and mention.role in roles]
@@ -53,7 +55,7 @@ def implied(meant: list[Purchase], references: References, *, has_exceptions: bo
     if discussed := _merged([t for t in references.last_discussed if t.items and t.order == lines[0].order.id]):
         return discussed
     praised = any(m.role == Role.PRAISED and lines_named(m, lines) for m in references.mentions)
-    if references.some_items or (praised and not has_exceptions):
+    if references.some_items or (references.just_one and not references.offered) or (praised and not has_exceptions):
         raise Unsure(Gap.NO_SUCH_ITEM, _line_targets(lines))
     return {}
 

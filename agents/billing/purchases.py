@@ -9,7 +9,7 @@ from decimal import Decimal
 from django.utils import timezone
 
 from agents.billing.contracts import Gap, Unsure
-from agents.contracts import Period, References, Role, Target
+from agents.contracts import Mention, Period, References, Role, Target
 from agents.language.words import stems
 from ledger.items import price_of
 from ledger.money import to_major
@@ -82,8 +82,7 @@ def among(purchases: list[Purchase], targets: Iterable[Target]) -> list[Purchase
 def described(purchases: list[Purchase], references: References, *, must_fit: bool) -> list[Purchase]:
     """Narrow by topic, plan, amount, date and position. With `must_fit`, a detail that fits nothing is a doubt."""
     pool = purchases
-    said = {stem for m in references.mentions if m.role != Role.PRAISED for stem in stems(m.words)}
-    by_plan = [p for p in pool if p.subscription and said & set(stems(p.subscription.plan)[:1])]
+    by_plan = plans_named(pool, [mention for mention in references.mentions if mention.role != Role.PRAISED])
     by_topic = [p for p in pool if (p.order if references.topic == "order" else p.subscription)]
     if references.topic == "subscription" and not by_topic and must_fit:
         raise Unsure(Gap.NO_SUCH_RECORD, [purchase.target for purchase in pool])
@@ -97,6 +96,12 @@ def described(purchases: list[Purchase], references: References, *, must_fit: bo
         exact = any(not period.rough for period in references.periods)
         pool = _if_any(_within(pool, references.periods), pool, required=must_fit and exact)
     return _at_position(pool, references.position) if references.position else pool
+
+
+def plans_named(pool: list[Purchase], mentions: list[Mention]) -> list[Purchase]:
+    """By the first word of the plan's name, as "Pro" names Pro monthly."""
+    said = {stem for mention in mentions for stem in stems(mention.words)}
+    return [p for p in pool if p.subscription and said & set(stems(p.subscription.plan)[:1])]
 
 
 def the_one(pool: list[Purchase], references: References) -> list[Purchase]:

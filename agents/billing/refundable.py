@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from agents.billing import baskets
 from agents.billing.contracts import Gap, Unsure
-from agents.billing.purchases import Purchase, among, described, is_amount, named, target_of, the_one
-from agents.contracts import CustomerConstraint, Limit, References, Target
+from agents.billing.purchases import Purchase, among, described, is_amount, named, plans_named, target_of, the_one
+from agents.contracts import CustomerConstraint, Limit, References, Role, Target
 from agents.irregularities import is_after_cancelling, original_of
 from ledger.items import Item, as_items, price_of, units
 from ledger.money import to_minor
@@ -24,8 +24,10 @@ def refund_targets(
     basket = baskets.picked(references) or baskets.named(pool, only or list(references.mentions), references)
 
     if basket:
-        if references.topic == "subscription" and (plans := [p.target for p in pool if p.subscription]):
-            raise Unsure(Gap.SEVERAL_RECORDS, baskets.as_targets(basket) + plans)
+        plans = plans_named(pool, [mention for mention in references.mentions if mention.role == Role.ASKED])
+        plans = plans or [p for p in pool if p.subscription and references.topic == "subscription"]
+        if plans and not given:  # Goods and a plan in one breath: both, or one of them?
+            raise Unsure(Gap.SEVERAL_RECORDS, baskets.as_targets(basket) + [plan.target for plan in plans])
         meant = given or [purchase for purchase in pool if purchase.order and purchase.order.id in basket]
     else:
         if references.whole_order and not references.every_order:

@@ -18,7 +18,7 @@ def hear_message(case: Case, reading: Reading, message_id: int, sent_at: datetim
     before = case
     case = _take_back(case, reading)
     requests = list(reading.requests)
-    if reading.withdraws:
+    if reading.withdraws and before.matters:
         requests = [request for request in requests if request.confidence >= SURE and request.intent != Intent.OTHER]
 
     revised = _answered(case, reading) or _corrected(case, reading)
@@ -116,13 +116,16 @@ def _corrected(case: Case, reading: Reading) -> Matter | None:
     refunds = [matter for matter in case.standing(*LIVE) if matter.request.intent == Intent.REFUND_REQUEST]
     again = next((request for request in reading.requests if request.intent == Intent.REFUND_REQUEST), None)
     references = again.references if again else reading.references
-    narrows = any(constraint.limit in ITEM_LIMITS for constraint in reading.constraints)
+    fewer = references.just_one and not reading.adds and (reading.corrects or not again)
+    narrows = fewer or any(constraint.limit in ITEM_LIMITS for constraint in reading.constraints)
     other_business = not again and any(r.confidence >= SURE and not _is_noise(r, reading) for r in reading.requests)
     redirects = reading.corrects and _points_at_something(references) and not other_business
     if not refunds or not (narrows or redirects):
         return None
     matter = refunds[-1]
     old = matter.request.references
+    if fewer:
+        old = old.model_copy(update={"just_one": True, "chosen": (), "last_discussed": ()})
     if redirects:
         old = old.model_copy(update={"chosen": (), "offered": (), "last_discussed": matter.targets})
     if redirects and not narrows:
@@ -175,9 +178,9 @@ def _points_elsewhere(case: Case, references: References) -> bool:
 
 
 def _follow_up(case: Case, reading: Reading, message_id: int, sent_at: datetime) -> CustomerRequest:
-    """The last request again, of another record. Where it could move money, it is confirmed first."""
+    """The last request again, of another record. Where that is a guess and could move money, it is confirmed."""
     intent = case.matters[-1].request.intent
-    confidence = 0 if intent in LIFTS else SURE
+    confidence = 0 if intent in LIFTS and not reading.adds else SURE
     return _implied(intent, message_id, sent_at).model_copy(
         update={"references": reading.references, "confidence": confidence}
     )

@@ -17,5 +17,6 @@ class Reading(Payload):
     choice: int | Literal["all"] | None = None  # A place in a list, counted from 1.
     agrees: bool | None = None
     corrects: bool = False
+    adds: bool = False
     withdraws: bool = False
     thanks: bool = False

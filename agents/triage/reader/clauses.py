@@ -61,6 +61,12 @@ def is_an_exception(clause: str) -> bool:
     return opening is not None and not _has_verb(re.sub(r"\b(that|which)\b.*", "", clause[opening.end() :].strip()))
 
 
+def is_an_addition(clause: str) -> bool:
+    """Adds a thing and says nothing of it, as in "and the blanket too"."""
+    marked = re.fullmatch(r"(oh )?(and |also |plus )*(the|my|both) [\w ]{1,30} (too|as well)( please)?\W*", clause)
+    return bool(marked) and not _has_verb(clause.replace("please", "")) and "invoice" not in clause
+
+
 def _starts_a_clause(before: str, joint: str, piece: str, in_a_list: bool) -> bool:
     word, previous = joint.strip(_PUNCTUATION), {*words_of(before)[-1:]}
     punctuated, follows_a_clause = joint.strip() != word, _has_verb(before)

@@ -22,7 +22,7 @@ COVERS = {
         Intent.REFUND_STATUS,
     },
     Intent.EXCHANGE: {Intent.REFUND_REQUEST, Intent.REFUND_POLICY},
-    Intent.REFUND_STATUS: {Intent.REFUND_POLICY, Intent.ORDER_STATUS},
+    Intent.REFUND_STATUS: {Intent.ORDER_STATUS},
     Intent.REFUND_REQUEST: {
         Intent.CHARGE_QUESTION,
         Intent.REFUND_POLICY,
@@ -108,7 +108,7 @@ def _counts(clause: Clause, clauses: list[Clause]) -> bool:
         goes_on = len(words) <= 7 and bool({"it", "that", "them"} & {*words}) and not things_in(clause.text)
         return separate and not goes_on and clause.confidence >= 0.6
     if clause.label in (*ACTIONS, Intent.DISPUTE):
-        return clause.is_sure or (clause.confidence >= WORTH_ASKING and "not" not in words)
+        return clause.is_sure or (clause.confidence >= WORTH_ASKING and not {"not", "forgot", "was"} & {*words})
     return clause.is_sure
 
 

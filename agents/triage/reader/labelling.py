@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 
 from agents.contracts import Intent
 from agents.triage.reader.classifier import Scores, load_classifier
-from agents.triage.reader.clauses import clauses_of, is_an_exception
+from agents.triage.reader.clauses import clauses_of, is_an_addition, is_an_exception
 from agents.triage.reader.stance import CUES, Stance, cancels_a_subscription, respelt, stance_on
 from agents.triage.reading import SURE
 
@@ -28,6 +28,7 @@ _REPEATED = re.compile(
 _MONEY_BACK = re.compile(
     r"\b(refund\w*|reimburs\w+|return\w*|back|money|funds|credit\w*|revers\w+|repa\w+|approv\w+)\b"
 )
+_PAYMENT = re.compile(r"\b(charg|pa(y|id)|bill|debit|deduct|transaction|money|amount|t(ook|aken)|statement)|[$€£¥]")
 _CANCELS_A_REQUEST = re.compile(r"\bcancel (?:\w+ ){0,2}?(refund|return|cancellation|request|ticket)\b")
 _UNDOES = {"refund": Intent.REFUND_REQUEST, "return": Intent.REFUND_REQUEST, "cancellation": Intent.CANCEL_SUBSCRIPTION}
 
@@ -101,6 +102,8 @@ def _label(text: str, number: int, sentence: str, message: str, scores: Scores) 
         return Clause(text, number, Aside.REFUSAL, 1, refuses)
     if text != sentence and is_an_exception(text):
         return Clause(text, number, Aside.EXCEPTION, 1)
+    if is_an_addition(text):
+        return Clause(text, number, Aside.REFERENCE, 1)
 
     scores = _weighed(scores, text, message, stances)
     name = max(scores, key=scores.__getitem__)
@@ -129,10 +132,14 @@ def _weighed(scores: Scores, text: str, message: str, stances: dict[Intent, Stan
             )
     if _REPEATED.search(text):
         move(Intent.CHARGE_QUESTION, Intent.DUPLICATE_CHARGE)
+    elif not _PAYMENT.search(message) and not _REPEATED.search(message):
+        move(Intent.DUPLICATE_CHARGE, Aside.BACKGROUND)
     if not _MONEY_BACK.search(message):
         move(Intent.REFUND_STATUS, Intent.CHARGE_QUESTION if "pay" in text else Aside.BACKGROUND)
-    if _NOT_WANTED.search(text):
-        for intent in set(Intent) - {Intent.CANCEL_SUBSCRIPTION, Intent.HUMAN_REQUEST, Intent.DISPUTE, Intent.OTHER}:
+    elif re.search(r"\b(money|refund)\b", text):
+        move(Intent.ORDER_STATUS, Intent.REFUND_STATUS)
+    if _NOT_WANTED.search(text) and not re.search(r"\b(bot|robot|machine|automat\w+)\b", text):
+        for intent in set(Intent) - {Intent.CANCEL_SUBSCRIPTION, Intent.DISPUTE, Intent.OTHER}:
             move(intent, Aside.BACKGROUND)
     if _THREAT.search(text):
         scores[Intent.DISPUTE] += 2 * sum(scores.values())

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents.contracts import MAX_REFERENCES, MAX_WORDS_LENGTH, CustomerConstraint, CustomerRequest, Intent, Role
 from agents.language.words import normalise, words_of
-from agents.triage.reader.clauses import sentences_of
+from agents.triage.reader.clauses import is_an_addition, sentences_of
 from agents.triage.reader.grouping import requests_in, role_of, said_for
 from agents.triage.reader.labelling import Aside, Clause, label_clauses
 from agents.triage.reader.limits import limits_in
@@ -49,6 +49,7 @@ def read(text: str, *, message_id: int, sent_at: datetime, subject: str = "") ->
         choice=_choice(message),
         agrees=_agreement(clauses, message),
         corrects=bool(_CORRECTION.search(message)) and not _ADDITION.search(message),
+        adds=any(is_an_addition(clause.text) for clause in clauses),
         withdraws=any(clause.label == Aside.WITHDRAWAL and clause.confidence >= SURE for clause in clauses),
         thanks=bool(re.search(r"\b(thanks?|thx|ty|cheers|appreciated?|great|perfect)\b", message)),
     )

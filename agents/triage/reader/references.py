@@ -28,7 +28,8 @@ _NOT_A_NUMBER = re.compile(
 _ORDER = r"\b(orders?|purchases?|parcels?|packages?|deliver\w+|items?|goods)\b"
 _RECORD = r"(\w+ )?(order|purchase|payment|charge|invoice|receipt|bill|renewal|one|transaction)\b"
 _POSITIONS = {
-    "previous": rf"\b(previous|prior|second.(to.)?last) {_RECORD}|\b(one|payment|charge|invoice) before\b|\bbefore last\b",
+    "previous": rf"\b(previous|prior|second.(to.)?last) {_RECORD}"
+    r"|\b(one|payment|charge|invoice) before\b|\bbefore last\b",
     "latest": r"\b(latest|newest|newer|most recent|more recent|just (bought|ordered|placed)|this (month|year))\b"
     rf"|\b(last|recent|current|final) (?!month|week|year){_RECORD}",
     "first": rf"\b(first|oldest|older|earlier|earliest) {_RECORD}",
@@ -78,6 +79,7 @@ def references_in(said: Said, today: date) -> References:
             "amounts": next(filter(None, map(_amounts, tiers)), [])[:MAX_REFERENCES],
             "periods": next(filter(None, (periods_in(tier, today) for tier in dated)), ())[:MAX_REFERENCES],
             "mentions": _mentions(said, asked, faulty),
+            "just_one": speaks_of_just_one(asked) or speaks_of_just_one(faulty),
             "by_price": by_price(f"{asked} , {faulty}"),
             "position": next(positions, None),
             "topic": next(filter(None, map(_topic, tiers)), None),
@@ -90,15 +92,13 @@ def references_in(said: Said, today: date) -> References:
 
 def _mentions(said: Said, asked: str, faulty: str) -> list[Mention]:
     mentions = [mention for text, role in said for mention in mentions_in(text, role)]
-    if speaks_of_just_one(asked) or speaks_of_just_one(faulty):
-        mentions = [mention.model_copy(update={"quantity": 1, "plural": False}) for mention in mentions]
     if price := by_price(f"{asked} , {faulty}"):
         mentions = [mention.model_copy(update={"by_price": price, "plural": False}) for mention in mentions]
     return sorted(dict.fromkeys(mentions), key=lambda mention: list(Role).index(mention.role))[:MAX_MENTIONS]
 
 
 def _topic(text: str) -> str | None:
-    if re.search(rf"\b({PLAN}|renew\w*|subscribed|this month (charge|payment|fee|bill))\b", text):
+    if re.search(rf"\b({PLAN}|renew\w*|subscribed|this month (\w+ )?(charge|payment|fee|bill))\b", text):
         return "subscription"
     return "order" if re.search(_ORDER, re.sub(r"\bin order to\b", "", text)) else None
 

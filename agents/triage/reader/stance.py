@@ -36,7 +36,8 @@ CUES = {
         r"\b(cancel(l?ing|l?ed|lation)?|terminat\w+|discontinue\w*|unsubscribe)\b"
         r"|\b(end|stop|close|quit|drop|kill|turn off|switch off|disable|take me off|opt out of) (?!of\b)"
         rf"{_FEW_WORDS}{_SERVICE}\b"
-        r"|\bstop (billing|charging|renewing)\b"
+        rf"|\b(ended|stopped|closed|dropped|turned off) {_FEW_WORDS}{_SERVICE}\b"
+        r"|\bstop (billing|charging|renewing)\b|\b(end|stop) it\b"
         r"|\b(not|no longer) (want|wish|plan|intend|be) (\w+ ){0,4}?(renew|renewed|renewing|continue|subscribed)\b"
         r"|\bdo not renew\b"
     ),
@@ -96,7 +97,10 @@ _WISH = re.compile(
     r"\b(want|like|need|please|(?<!supposed to )(get|be)|have (it|this|that|them|my|the)|expect|demand|appreciate"
     r"|requesting)\b"
 )
-_HOW = re.compile(r"\b(how|where|what|when|why|eligible|entitled|qualify|too late|allowed|do you)\b")
+_HOW = re.compile(
+    r"\b(how(?! about)|where|what|when|why|eligible|entitled|qualify|too late|allowed|do you)\b"
+    r"|^((and|but|or|so) )?(do (?!not)|does |are (?!you able)|is (?!it possible|there any)|will (?!you)|would (?!you|it be|like|love|app))"
+)
 _NOT_A_PLAN = re.compile(r"\b(order|purchase|delivery|shipment|item|newsletter|emails|mailing)\b")
 _NO_OBJECT = re.compile(
     r"\bcancel\w*( me| us)?(\W*$| (please|now|today|immediately|asap|right|at|from|as of|effective)\b)"
@@ -143,7 +147,7 @@ def _stance(action: Intent, cue: re.Match[str], sentence: str) -> Stance:
         if _WAITING.search(cue.string):  # "Still no refund" refuses nothing.
             return Stance.REPORTS
         return Stance.SUPPOSES if _SUPPOSING.search(before) else Stance.REFUSES
-    if _SUPPOSING.search(before):
+    if _SUPPOSING.search(before) or (cue[0] == "refunds" and _last(_WISH, before) < 0):
         return Stance.SUPPOSES
     reported, wish = _last(_REPORTED, before), _last(_WISH, before)
     is_past = re.match(r"(?!need)\w+ed\b", cue[0])
