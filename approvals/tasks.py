@@ -7,10 +7,8 @@ from approvals import payouts
 from approvals.models import Approval
 from handoffs.leases import wake_up
 
-PAYOUTS_QUEUE = "payouts"
 
-
-@shared_task(queue=PAYOUTS_QUEUE)
+@shared_task
 def pay(*, approval_id: str) -> None:
     payouts.pay(approval_id)
 

@@ -14,13 +14,19 @@ from handoffs.models import Handoff
 from handoffs.pages import PageAdmin, badge, subject_url
 
 
+class ReceiverFilter(admin.AllValuesFieldListFilter):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.title = "receiver"  # The field is labelled "to", which would give "By to".
+
+
 @admin.register(Handoff)
 class HandoffAdmin(PageAdmin[Handoff]):
     list_title = "Handoff log"
     page_template = "admin/handoffs/handoff.html"
     list_display = ("created_at", "of_run", "hop", "sender", "receiver", "reason", "result")
     list_display_links = ("reason",)
-    list_filter = ("receiver", "outcome", "created_at")
+    list_filter = (("receiver", ReceiverFilter), "outcome", "created_at")
     search_fields = ("run__subject__key",)
     search_help_text = "A run's id, or its subject's."
     ordering = ("-id",)

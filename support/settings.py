@@ -1,6 +1,7 @@
 """One set of settings for both modes: embedded with nothing set, production with DATABASE_URL and REDIS_URL."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 import dj_database_url
@@ -63,6 +64,7 @@ MIDDLEWARE = [
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [Path(__file__).with_name("templates")],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -98,7 +100,7 @@ if EMBEDDED:
             },
         }
     }
-    CELERY_BROKER_URL = "memory://"
+    CELERY_BROKER_URL = "memory://localhost/"
     # The in-memory broker is polled, and at its default pace each step would wait up to a second.
     CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"polling_interval": 0.01}
     CELERY_WORKER_PREFETCH_MULTIPLIER = 0

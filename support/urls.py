@@ -9,6 +9,7 @@ from support.operations.staff import StaffSignInForm
 
 admin.site.site_header = admin.site.site_title = "Seamdesk"
 admin.site.index_title = "Support desk"
+admin.site.enable_nav_sidebar = False  # The header has the same links, and the tables need the width.
 admin.site.login_form = StaffSignInForm
 
 urlpatterns: list[URLPattern | URLResolver] = [

@@ -178,7 +178,9 @@ def _at_position(pool: list[Purchase], position: str) -> list[Purchase]:
     steps: list[Purchase] = []
     for purchase in pool:
         if purchase.subscription and position != "latest":
-            steps += [replace(purchase, charges=(charge,), narrowed=True) for charge in purchase.charges]
+            steps += [
+                replace(purchase, charges=(charge,), narrowed=True) for charge in purchase.charges if charge.succeeded
+            ]
         else:
             steps.append(purchase)
     steps.sort(key=lambda purchase: purchase.last_active)

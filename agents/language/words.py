@@ -17,7 +17,7 @@ AUXILIARIES = word_set(
 LINKS = word_set(
     """and or but nor so because since as if when while though although then than of for from to in on at by with
     without about after before until into onto over under via per off out up down back except plus also too not no
-    only just very really quite still already yet again ago now please how why where"""
+    only just very really quite still already yet again ago instead else now please how why where"""
 )
 FUNCTION_WORDS = DETERMINERS | PRONOUNS | AUXILIARIES | LINKS
 

@@ -126,7 +126,9 @@ def _goods(request: RefundsRequest, target: Target, charge: ChargeRecord, accoun
 def _items(timing: str, due: Counter[Item], charge: ChargeRecord, order: OrderRecord) -> Result:
     items = as_items(due)
     amount, listed = price_of(items), price_of(order.items)
-    working = " + ".join(f"{item.label} {format_money(price_of([item]), charge.currency)}" for item in items)
+    working = " + ".join(
+        f"{item.quantity} × {format_money(item.unit_minor, charge.currency)} for {item.name}" for item in items
+    )
     if charge.amount_minor < listed:
         amount = amount * charge.amount_minor // listed
         paid, full = format_money(charge.amount_minor, charge.currency), format_money(listed, charge.currency)

@@ -27,6 +27,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 def explain_errors(api: NinjaAPI) -> None:
     handlers: dict[type[Exception], Any] = {
         AuthenticationError: _unauthorised,
+        RequestDataTooBig: _too_large,
         HttpError: _unreadable,
         ValidationError: _invalid,
         BadMessage: lambda request, problem: error(422, "invalid", str(problem)),
@@ -42,12 +43,14 @@ def _unauthorised(request: HttpRequest, problem: AuthenticationError) -> HttpRes
     return error(401, "unauthorised", "Send an API key in the header `Authorization: Bearer KEY`.")
 
 
+def _too_large(request: HttpRequest, problem: RequestDataTooBig) -> HttpResponse:
+    return error(
+        413, "too_large", f"The request is too large: the limit is {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes."
+    )
+
+
 def _unreadable(request: HttpRequest, problem: HttpError) -> HttpResponse:
     cause = problem.__cause__
-    if isinstance(cause, RequestDataTooBig):
-        return error(
-            413, "too_large", f"The request is too large: the limit is {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes."
-        )
     where = f": {cause}" if isinstance(cause, json.JSONDecodeError) else " in UTF-8, or is nested too deeply"
     return error(400, "malformed_json", f"The request's body is not valid JSON{where}.")
 

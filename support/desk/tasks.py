@@ -10,16 +10,15 @@ from handoffs.models import Handoff, Run
 from support.celery import app
 from support.desk.owner import TicketOwner
 
-AGENTS_QUEUE = "agents"
 engine = Engine(TicketOwner())
 
 
-@app.task(queue=AGENTS_QUEUE)
+@app.task
 def start_run(*, run_id: str) -> None:
     engine.start_run(run_id)
 
 
-@app.task(queue=AGENTS_QUEUE)
+@app.task
 def call_specialist(*, handoff_id: str) -> None:
     engine.call_specialist(handoff_id)
 

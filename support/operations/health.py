@@ -8,8 +8,7 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from kombu.exceptions import OperationalError
 
-from support.celery import app
-from support.desk.tasks import AGENTS_QUEUE
+from support.celery import AGENTS_QUEUE, app
 from support.operations.models import Pulse
 
 PULSE_INTERVAL = timedelta(seconds=5)

@@ -12,9 +12,8 @@ from django.db import connection
 from django.utils import timezone
 
 from approvals import payouts
-from approvals.tasks import PAYOUTS_QUEUE
-from support.celery import app
-from support.desk.tasks import AGENTS_QUEUE, engine
+from support.celery import AGENTS_QUEUE, PAYOUTS_QUEUE, app
+from support.desk.tasks import engine
 from support.operations import health
 
 logger = logging.getLogger(__name__)

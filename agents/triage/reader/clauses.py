@@ -6,7 +6,7 @@ from agents.language.words import AUXILIARIES, word_set, words_of
 
 _SIGNATURE = re.compile(r"^\s*(--+\s*|sent from my .*|on .{5,120} wrote:\s*)$", re.MULTILINE)
 _SIGN_OFF = re.compile(
-    r"^\s*((kind|best|warm|many|with) )?(regards|wishes|thanks|thank you|cheers|sincerely|yours \w+|best)"
+    r"^\s*((kind|best|warm|many|with|all the) )?(regards|wishes|thanks|thank you|cheers|sincerely|yours \w+|best)"
     r"( (so much|again|in advance|a lot))?[,.!]?\s*$",
     re.MULTILINE,
 )
@@ -25,7 +25,8 @@ _SUBJECTS = word_set("i we you it they there he she that this what why when wher
 _VERBS = AUXILIARIES | word_set(
     """want need like send give refund return cancel stop keep keeps tell explain let get put make leave fix help
     reimburse replace exchange swap email resend check came broke took went got fit fits works leaks looks feels
-    stays smells seems shows says please kindly"""
+    stays smells end terminate close
+    seems shows says please kindly"""
 )
 _PUNCTUATION = " ,:(-–—"
 MAX_SIGNATURE_LINE_WORDS = 6

@@ -22,7 +22,6 @@ COVERS = {
         Intent.REFUND_STATUS,
     },
     Intent.EXCHANGE: {Intent.REFUND_REQUEST, Intent.REFUND_POLICY},
-    Intent.REFUND_STATUS: {Intent.ORDER_STATUS},
     Intent.REFUND_REQUEST: {
         Intent.CHARGE_QUESTION,
         Intent.REFUND_POLICY,
@@ -107,7 +106,9 @@ def _counts(clause: Clause, clauses: list[Clause]) -> bool:
         separate = clause.sentence not in handled or words[0] in ("and", "also", "plus")
         goes_on = len(words) <= 7 and bool({"it", "that", "them"} & {*words}) and not things_in(clause.text)
         return separate and not goes_on and clause.confidence >= 0.6
-    if clause.label in (*ACTIONS, Intent.DISPUTE):
+    if clause.label == Intent.DISPUTE:
+        return clause.confidence >= 0.6
+    if clause.label in ACTIONS:
         return clause.is_sure or (clause.confidence >= WORTH_ASKING and not {"not", "forgot", "was"} & {*words})
     return clause.is_sure
 

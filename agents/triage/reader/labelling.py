@@ -1,7 +1,7 @@
 """What each clause of a message does, from the classifier's scores and the clause's stance."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
 from agents.contracts import Intent
@@ -24,6 +24,7 @@ _THREAT = re.compile(
 )
 _REPEATED = re.compile(
     r"\b(twice|double\w*|duplicat\w+|2x|x2|(two|2) (\w+ )?(times|charges|payments|debits|transactions))\b"
+    r"|\b(?P<amount>\d+[.,]\d\d)\b.{1,40}\b(?P=amount)\b"  # One amount, twice over.
 )
 _MONEY_BACK = re.compile(
     r"\b(refund\w*|reimburs\w+|return\w*|back|money|funds|credit\w*|revers\w+|repa\w+|approv\w+)\b"
@@ -76,11 +77,18 @@ def label_clauses(sentences: list[str]) -> list[Clause]:
         clauses = [_label(text, number, sentence, message, scores[text]) for text in parts]
         if len(clauses) > 1 and not any(clause.refuses for clause in clauses):
             clauses = _with_the_whole(clauses, _label(sentence, number, sentence, message, scores[sentence]))
-        labelled += clauses
+        labelled += clauses + [other for clause in clauses for other in _also_asked(clause, sentence)]
     plain = not any(c.is_sure or c.refuses or c.label in (Aside.WITHDRAWAL, Aside.COMPLAINT) for c in labelled)
     if plain and len(sentences) > 1 and len(message) <= MAX_WHOLE_MESSAGE_LENGTH:
         return _with_the_whole(labelled, _label(message, 0, message, message, load_classifier().score([message])[0]))
     return labelled
+
+
+def _also_asked(clause: Clause, sentence: str) -> list[Clause]:
+    """A clause has one label. A second action that it spells out is asked about, and not dropped."""
+    others = [action for action in ACTIONS if action != clause.label] if clause.label in ACTIONS else []
+    asked = [action for action in others if stance_on(action, clause.text, sentence) == Stance.ASKS]
+    return [replace(clause, label=action, confidence=UNSPOKEN) for action in asked]
 
 
 def _with_the_whole(parts: list[Clause], whole: Clause) -> list[Clause]:
@@ -136,11 +144,11 @@ def _weighed(scores: Scores, text: str, message: str, stances: dict[Intent, Stan
         move(Intent.DUPLICATE_CHARGE, Aside.BACKGROUND)
     if not _MONEY_BACK.search(message):
         move(Intent.REFUND_STATUS, Intent.CHARGE_QUESTION if "pay" in text else Aside.BACKGROUND)
-    elif re.search(r"\b(money|refund)\b", text):
+    elif re.search(r"\b(my|the) (money|refund)\b", text):
         move(Intent.ORDER_STATUS, Intent.REFUND_STATUS)
     if _NOT_WANTED.search(text) and not re.search(r"\b(bot|robot|machine|automat\w+)\b", text):
         for intent in set(Intent) - {Intent.CANCEL_SUBSCRIPTION, Intent.DISPUTE, Intent.OTHER}:
             move(intent, Aside.BACKGROUND)
     if _THREAT.search(text):
-        scores[Intent.DISPUTE] += 2 * sum(scores.values())
+        scores[Intent.DISPUTE] += 4 * sum(scores.values())
     return scores

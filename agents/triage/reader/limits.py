@@ -26,7 +26,7 @@ def limits_in(clauses: list[Clause], groups: Groups) -> dict[Limit, list[Mention
 
 
 def _stated(clause: Clause, clauses: list[Clause], asked: str) -> Iterator[tuple[Limit, list[Mention]]]:
-    things = things_in(clause.text)
+    things = [thing for thing in things_in(clause.text) if "other" not in thing.words.split()]
     for action in clause.refuses:
         if action == Intent.REFUND_REQUEST and things:
             yield Limit.KEEP_ITEMS, things

@@ -80,7 +80,7 @@ def _as_an_answer(clauses: list[Clause]) -> Said:
     for clause in clauses:
         role = role_of(clause, clauses)
         pleasantry = clause.label == Aside.BACKGROUND and clause.confidence >= 0.8 and role != Role.BOUGHT
-        if role and (not pleasantry or re.search(r"\d", clause.text)):
+        if role and (not pleasantry or re.search(r"\d|\bone\b", clause.text)):
             said.append((clause.text, Role.ASKED if role in (Role.MENTIONED, Role.BOUGHT) else role))
     return said
 

@@ -1,7 +1,7 @@
 """Phrases that may name an item. The reader has no catalogue; billing matches them against the ledger."""
 
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal
 
 from agents.contracts import MAX_WORDS_LENGTH, Mention, Role
@@ -9,7 +9,7 @@ from agents.language.words import DETERMINERS, FUNCTION_WORDS, stem, stems, word
 from agents.triage.reader.periods import COUNTS, MONTHS, WEEKDAYS
 
 _VERBS = word_set(
-    """want wanted like need get got give send sending sent take took return returning returned refund refunded
+    """want wanted like need needs go get got give send sending sent take took return returning returned refund refunded
     refunding reimburse cancel keep keeping kept ordered bought purchased received arrived came paid charged billed
     went going broke stopped keeps stays works leaks fit fits looks turned showed make gives issue process put think
     thought meant changed"""
@@ -46,30 +46,40 @@ _LONE_ONE = re.compile(
 )
 
 
+@dataclass
+class _Phrase:
+    """A run of content words."""
+
+    words: list[str]
+    opener: str
+    quantity: int | None
+    listed: bool = False  # Joined to a neighbour by "and".
+
+
 def mentions_in(clause: str, role: Role) -> list[Mention]:
     mentions: list[Mention] = []
-    for words, opener, quantity in _phrases(clause):
-        head = stem(words[-1])
-        specific = head not in _GENERIC and not any(character.isdigit() for character in head)
+    for phrase in _phrases(clause):
+        words, quantity, head = phrase.words, phrase.quantity, stem(phrase.words[-1])
+        # In a list of things, a "power bank" is a product though a bank is not.
+        telling = {*map(stem, words)} if phrase.listed else {head}
+        specific = bool(telling - _GENERIC) and not re.search(r"\d", head) and "order" not in words
         if words[-1] in ("one", "ones") and len(words) > 1 and mentions:
             # "Two tablets, and I'll return the black one."
             earlier = mentions.pop()
             words, specific, quantity = [*words[:-1], *earlier.words.split()], earlier.definite, 1
-        elif opener in ("in", "with") and mentions:
+        elif phrase.opener in ("in", "with") and mentions:
             # "The tablet in black": the detail belongs to the thing before it.
-            mentions[-1] = mentions[-1].model_copy(
-                update={"words": " ".join([*words, mentions[-1].words])[-MAX_WORDS_LENGTH:]}
-            )
-        # In a complaint the thing is the subject. In a request it can be any object.
-        placed = (
-            opener in DETERMINERS or (role == Role.ASKED and opener in ("refund", "return", "for")) or bool(quantity)
-        )
+            detailed = " ".join([*words, mentions[-1].words])[-MAX_WORDS_LENGTH:]
+            mentions[-1] = mentions[-1].model_copy(update={"words": detailed})
+        # In a request any object can be the thing. Elsewhere it is the first, since "the lid" may be a part of it.
+        is_object = role == Role.ASKED and (phrase.listed or phrase.opener in ("refund", "return", "for"))
+        placed = is_object or phrase.opener in DETERMINERS or bool(quantity)
         mentions.append(
             Mention(
                 words=" ".join(words)[:MAX_WORDS_LENGTH],
                 role=role,
                 quantity=quantity,
-                plural=quantity != 1 and (opener == "both" or any(stem(word) != word for word in words)),
+                plural=quantity != 1 and (phrase.opener == "both" or any(stem(word) != word for word in words)),
                 by_price=by_price(clause),
                 definite=specific and placed and (role == Role.ASKED or not any(m.definite for m in mentions)),
             )
@@ -91,18 +101,23 @@ def speaks_of_just_one(text: str) -> bool:
     return bool(_LONE_ONE.search(text))
 
 
-def _phrases(clause: str) -> Iterator[tuple[list[str], str, int | None]]:
-    """Runs of content words, each with the word before it and any count."""
+def _phrases(clause: str) -> list[_Phrase]:
     clause = _ONE_OF.sub(r"\1 ", re.sub(r"[$€£¥] ?[\d.,]+|#\w+|\b(pairs?|sets?) of\b", " ", clause))
-    words: list[str] = []
-    opener, quantity = "", None
-    for token in [*re.findall(r"[^\W_]+|[,.:()+/]", clause), "."]:
-        count = int(token) if len(token) == 1 and token.isdecimal() else COUNTS.get(token)
-        if count and not words:
-            opener, quantity = token, count
-        elif token in FUNCTION_WORDS or token in _VERBS or not token.isalnum():
-            if words:
-                yield words, opener, quantity
-            words, opener, quantity = [], "both" if opener == "both" and not words else token, None
+    phrases: list[_Phrase] = []
+    gap = [""]  # The tokens since the last content word.
+    for token in re.findall(r"[^\W_]+|[,.:()+/]", clause):
+        if token in FUNCTION_WORDS or token in _VERBS or not token.isalnum() or (gap and _count(token)):
+            gap.append(token)
+        elif gap:
+            listed = bool(phrases) and gap[0] in ("and", "+", "plus") and {*gap[1:]} <= DETERMINERS
+            if listed:
+                phrases[-1].listed = True
+            phrases.append(_Phrase([token], "both" if "both" in gap[-2:] else gap[-1], _count(gap[-1]), listed))
+            gap = []
         else:
-            words.append(token)
+            phrases[-1].words.append(token)
+    return phrases
+
+
+def _count(token: str) -> int | None:
+    return int(token) if len(token) == 1 and token.isdecimal() else COUNTS.get(token)

@@ -17,7 +17,7 @@ _CURRENCY_NAME = r"(?:usd|eur|dollars?|bucks|euros?|pounds?|quid|yen|rupees)\b"
 _AMOUNT = re.compile(
     rf"(?:{_CURRENCY}) ?({_FIGURE})(?!\d)"
     rf"|(?<![\w.,#])({_FIGURE}) ?(?:(?:{_CURRENCY})(?! ?\d)|{_CURRENCY_NAME})"
-    r"|(?<![\w.,#])(\d{1,9}[.,]\d\d)(?![\w]|[.,]\d)"
+    r"|(?<![\w.,#])(\d{1,9}(?:[.,]\d{3})*[.,]\d\d)(?![\w]|[.,]\d)"
     r"|\b(?:charged|billed|paid|took|refund|charge of|payment of)(?: me| my| the)? (\d{2,3})\b(?! ?(?:times|x|days|%))"
 )
 _ID = r"(?=[\w-]{0,40}\d)[a-z0-9][\w-]{1,40}"

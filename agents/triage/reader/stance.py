@@ -28,7 +28,7 @@ CUES = {
     Intent.REFUND_REQUEST: re.compile(
         r"\b(refund(s|ing|ed)?|reimburs\w+|repa(y|id)|return(ing|ed)?|revers(e|ed|al))\b"
         rf"|(?<!\w){_MONEY} {_FEW_WORDS}back\b(?! in\b)"
-        r"|\b(send|sending|take|ship|shipping|post|mail|give|pay|put|want|like|need|get|have|credit|go|going) "
+        r"|\b(send|sending|sent|take|ship|shipping|post|mail|give|pay|put|want|like|need|get|have|credit|go|going) "
         rf"{_FEW_WORDS}back\b(?! in\b)(?<!get back)"
         r"|\bcredit(ed)? (me|my|it|the|that)\b"
     ),
@@ -86,7 +86,6 @@ _POLITE_IF = re.compile(
 _SUPPOSING = re.compile(
     r"\b(if|whether|suppose|supposing|in case|hypothetically|might|maybe|thinking|considering|consider|tempted"
     r"|debating|(before|should|when|once) (i|we)|were to|happens?)\b"
-    r"|^(or|otherwise)\b(?! (just |simply )?(refund|give))"
 )
 _CONDITION = re.compile(r"\b(if|unless|otherwise|or else|in case|provided)\b")
 _REPORTED = re.compile(
@@ -99,7 +98,8 @@ _WISH = re.compile(
 )
 _HOW = re.compile(
     r"\b(how(?! about)|where|what|when|why|eligible|entitled|qualify|too late|allowed|do you)\b"
-    r"|^((and|but|or|so) )?(do (?!not)|does |are (?!you able)|is (?!it possible|there any)|will (?!you)|would (?!you|it be|like|love|app))"
+    r"|^((and|but|or|so) )?(do (?!not)|does |are (?!you able)|is (?!it possible|there any)"
+    r"|will (?!you)|would (?!you|it be|like|love|app))"
 )
 _NOT_A_PLAN = re.compile(r"\b(order|purchase|delivery|shipment|item|newsletter|emails|mailing)\b")
 _NO_OBJECT = re.compile(
@@ -149,8 +149,11 @@ def _stance(action: Intent, cue: re.Match[str], sentence: str) -> Stance:
         return Stance.SUPPOSES if _SUPPOSING.search(before) else Stance.REFUSES
     if _SUPPOSING.search(before) or (cue[0] == "refunds" and _last(_WISH, before) < 0):
         return Stance.SUPPOSES
+    if before.startswith(("or ", "otherwise ")) and action != Intent.EXCHANGE:
+        # "Fix it or I'll cancel" is a warning, and "fix it or refund me" a request with a condition.
+        return Stance.SUPPOSES if action == Intent.CANCEL_SUBSCRIPTION else Stance.WONDERS
     reported, wish = _last(_REPORTED, before), _last(_WISH, before)
-    is_past = re.match(r"(?!need)\w+ed\b", cue[0])
+    is_past = re.match(r"((?!need)\w+ed|sent)\b", cue[0])
     if reported > wish or (wish < 0 and (is_past or cue[0] == "cancellation")):
         return Stance.REPORTS
     # "My refund", with no word of wanting before it, is one that the customer already counts on.

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from agents.billing.contracts import Answer, Conclusion
 from agents.claims import facts_in
 from agents.contracts import Intent
+from agents.irregularities import original_of
 from agents.triage.replies.records import about, bullets, charge_line, day, item_names
 from ledger.money import format_money
 from ledger.records import Account, ChargeRecord, OrderRecord, SubscriptionRecord
@@ -52,6 +53,8 @@ def explain(charges: list[ChargeRecord], facts: Account) -> str:
         for order in facts.orders.values()
         if order.items
     ]
+    if any(charge.remaining_minor and original_of(charge, facts) for charge in charges):
+        lines.append(_("One of these looks like a duplicate. Ask me to refund it, and I'll arrange that."))
     lines += [plan_standing(plan) for plan in facts.subscriptions.values()]
     lines += [line for charge in charges for line in refunds_on(charge, facts)]
     return (" " if len(charges) == 1 and charges[0].succeeded else "\n").join(lines)
@@ -149,7 +152,7 @@ def _parcel(order: OrderRecord) -> str:
 def _nothing_found(intent: Intent) -> str:
     no_subscription = _("I can't find a subscription on your account.")
     return {
-        Intent.REFUND_STATUS: _("I can't see a refund on your account. If you'd like one, tell me what it's for."),
+        Intent.REFUND_STATUS: _("I can't see an earlier refund on your account. I can look into one if you ask."),
         Intent.ORDER_STATUS: _("I can't find an order on your account."),
         Intent.SUBSCRIPTION_QUESTION: no_subscription,
         Intent.CANCEL_SUBSCRIPTION: no_subscription,
