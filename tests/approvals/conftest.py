@@ -1,0 +1,10 @@
+import pytest
+
+
+@pytest.fixture
+def ticket(shop, write):
+    """A refund of $15.50 that waits for approval."""
+    shop.order().load()
+    ticket = write("Please refund the tuner")
+    assert ticket.pending == [("ch_5001", 1550)]
+    return ticket

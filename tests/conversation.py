@@ -1,0 +1,59 @@
+"""A ticket as an API client sees it, whether the server is in this process or another."""
+
+from tests.servers import eventually
+from tests.shop import ALICE
+
+
+class Conversation:
+    def __init__(self, call, text, email=ALICE, **fields):
+        self.call = call
+        self.id = call("/api/v1/tickets", {"customer_email": email, "body": text, **fields})["id"]
+
+    def send(self, text):
+        self.call(f"/api/v1/tickets/{self.id}/messages", {"body": text})
+        return self
+
+    def say(self, text):
+        return self.send(text).settled()
+
+    def fetch(self):
+        self.ticket = self.call(f"/api/v1/tickets/{self.id}")
+        return self
+
+    def settled(self):
+        eventually(lambda: self.fetch().status != "working")
+        return self
+
+    def reaches(self, status):
+        eventually(lambda: self.fetch().status == status)
+        return self
+
+    @property
+    def status(self):
+        return self.ticket["status"]
+
+    @property
+    def replies(self):
+        return [message["body"] for message in self.ticket["messages"] if message["author"] != "customer"]
+
+    @property
+    def reply(self):
+        return self.replies[-1]
+
+    @property
+    def route(self):
+        return [handoff["to"] for handoff in self.ticket["handoffs"]]
+
+    @property
+    def states(self):
+        return [approval["state"] for approval in self.ticket["approvals"]]
+
+    @property
+    def approval(self):
+        return self.ticket["approvals"][-1]["id"]
+
+    @property
+    def pending(self):
+        """What waits for approval: (charge, amount) for a refund, and the subscription for a cancellation."""
+        waiting = [approval for approval in self.ticket["approvals"] if approval["state"] == "pending"]
+        return sorted((a.get("subscription") or (a["charge"], a["amount_minor"]) for a in waiting), key=str)

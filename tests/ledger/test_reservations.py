@@ -1,0 +1,81 @@
+import pytest
+from django.db import transaction
+from django.utils import timezone
+
+from ledger import reservations
+from ledger.exporting import export_ledger
+from ledger.file_format import LedgerFile
+from ledger.importing import import_ledger
+from ledger.items import Item
+from ledger.queries import read_account, read_charge
+from ledger.reservations import CannotReserve
+from tests.shop import TUNER
+
+pytestmark = pytest.mark.django_db
+
+
+def reserve(holder, amount_minor, *items):
+    with transaction.atomic():
+        items = tuple(Item(**item) for item in items)
+        reservations.reserve_refund(holder=holder, charge_id="ch_5001", amount_minor=amount_minor, items=items)
+
+
+def test_refunds_and_reservations_count_against_a_charge_and_failed_refunds_do_not(shop):
+    shop.order(paid=1000).refund("ch_5001", 300, "pending").refund("ch_5001", 900, "failed").load()
+    reserve("a", 400)
+    with pytest.raises(CannotReserve, match="300 remains"):
+        reserve("b", 301)
+    reservations.release("a")
+    reserve("b", 700)
+    assert read_charge("ch_5001").remaining_minor == 0
+
+
+def test_an_item_is_reserved_once(shop):
+    shop.order().load()
+    reserve("a", 1550, TUNER)
+    with pytest.raises(CannotReserve, match="refunded already"):
+        reserve("b", 1550, TUNER)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_racing_reservations_never_exceed_the_charge(shop, race):
+    shop.order(paid=1000).load()
+    results = race(*(lambda holder=holder: reserve(holder, 600) for holder in "abcdefgh"))
+    assert [type(result) for result in results if result] == [CannotReserve] * 7
+
+
+@pytest.mark.parametrize("imported_first", [False, True])
+def test_a_refund_paid_here_counts_once_when_it_comes_back_in_a_file(shop, imported_first):
+    shop.order().load()
+    reserve("a", 1550, TUNER)
+    shop.refund("ch_5001", 1550, id="re_provider")
+    if imported_first:
+        shop.load()
+    reservations.settle_refund(holder="a", reference="re_provider", now=timezone.now())
+    version = read_charge("ch_5001").version
+
+    shop.load().load()
+    import_ledger([LedgerFile.model_validate(export_ledger())])
+
+    charge = read_charge("ch_5001")
+    assert [(giveback.amount_minor, giveback.items) for giveback in charge.givebacks] == [(1550, (Item(**TUNER),))]
+    assert charge.version == version
+
+
+def test_an_older_file_does_not_undo_a_cancellation(shop):
+    shop.plan().load()
+    renews_at, asked_at = read_account("alice").subscriptions["sub"].renews_at, timezone.now()
+    reservations.reserve_cancellation(holder="a", subscription_id="sub", requested_at=asked_at)
+    with pytest.raises(CannotReserve):
+        reservations.reserve_cancellation(holder="b", subscription_id="sub", requested_at=asked_at)
+    reservations.settle_cancellation(holder="a")
+
+    shop.load()
+
+    plan = read_account("alice").subscriptions["sub"]
+    assert (plan.status, plan.cancel_requested_at, plan.ends_at, plan.renews_at) == (
+        "cancelled",
+        asked_at,
+        renews_at,
+        None,
+    )

@@ -1,0 +1,34 @@
+"""The real settings, pointed at a throwaway folder. With TEST_DATABASE=postgresql, at a throwaway server."""
+
+import atexit
+import os
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import dj_database_url
+
+from tests import servers
+
+_cleanup = ExitStack()
+atexit.register(_cleanup.close)
+_home = Path(_cleanup.enter_context(tempfile.TemporaryDirectory()))
+
+for _name in list(os.environ):
+    if _name in ("DATABASE_URL", "REDIS_URL") or (_name.startswith("SEAMDESK_") and _name != "SEAMDESK_CACHE"):
+        del os.environ[_name]
+# `make test` fetches the embedding model beforehand, so that no test reaches beyond this machine.
+os.environ.update(SEAMDESK_HOME=str(_home), SEAMDESK_GATEWAY="sandbox", HF_HUB_OFFLINE="1")
+
+from support.settings import *  # noqa: E402, F403
+from support.settings import DATABASES, HANDOFFS  # noqa: E402
+
+SWEEP_SECONDS = 0.05
+HANDOFFS["resend_seconds"] = 0.2
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # Spares each test client a scan of the static files.
+
+if os.environ.get("TEST_DATABASE") == "postgresql":
+    DATABASES = {"default": dj_database_url.parse(_cleanup.enter_context(servers.postgresql()))}
+else:
+    DATABASES["default"]["TEST"] = {"NAME": _home / "test.sqlite3"}  # A file, as the worker's threads share it.

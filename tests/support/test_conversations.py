@@ -1,0 +1,133 @@
+"""Tickets of several turns."""
+
+import json
+
+import pytest
+
+from handoffs.models import Handoff, Run
+from tests.shop import CABLES, GUITAR, TUNER
+
+pytestmark = pytest.mark.usefixtures("embedding_model")
+
+
+@pytest.fixture
+def two_orders(shop, desk):
+    shop.order("5001", GUITAR, delivered=9).order("5002", TUNER, CABLES).load()
+
+
+@pytest.mark.parametrize(
+    ("answer", "pending"),
+    [
+        ("5002", [("ch_5002", 4250)]),
+        ("It's order #5001, thanks", [("ch_5001", 24000)]),
+        ("the second one", [("ch_5002", 4250)]),
+        ("1", [("ch_5001", 24000)]),
+        ("the latest one", [("ch_5002", 4250)]),
+        ("The $240 one", [("ch_5001", 24000)]),
+        ("the tuner", [("ch_5002", 1550)]),
+        ("both", [("ch_5001", 24000), ("ch_5002", 4250)]),
+    ],
+)
+def test_an_answer_settles_which_order(two_orders, write, answer, pending):
+    ticket = write("Can I get a refund?")
+    assert ticket.status == "waiting_customer"
+    assert "1. Order 5001" in ticket.reply
+    assert ticket.say(answer).pending == pending
+
+
+def test_an_answer_settles_which_of_two_like_items(shop, write):
+    shop.order("5001", TUNER, TUNER | {"options": "black", "unit_minor": 1800}).load()
+    assert write("Refund the tuner").say("the black one").pending == [("ch_5001", 1800)]
+
+
+def test_a_wrong_number_can_be_put_right(two_orders, write):
+    assert write("Refund order 7777").say("Sorry, it's 5001").pending == [("ch_5001", 24000)]
+
+
+def test_a_constraint_from_an_earlier_turn_still_binds(two_orders, write):
+    assert write("I want a refund, but not for the cables").say("5002").pending == [("ch_5002", 1550)]
+
+
+def test_the_window_is_counted_to_the_first_message(two_orders, write):
+    ticket = write("Can I get a refund?").say("5001")
+    asked_at = Handoff.objects.get(receiver="refunds").brief["requests"][0]["asked_at"]
+    assert asked_at[:23] == ticket.ticket["messages"][0]["created_at"][:23]
+
+
+def test_after_two_questions_a_person_takes_it(two_orders, write):
+    ticket = write("Can I get a refund?").say("hmm")
+    assert ticket.status == "waiting_customer"
+    assert (ticket.say("I really couldn't say").status, ticket.pending) == ("with_staff", [])
+
+
+@pytest.mark.parametrize(
+    ("answer", "status", "pending"),
+    [("yes please", "waiting_approval", [("ch_5002", 1550)]), ("no thanks", "resolved", [])],
+)
+def test_a_complaint_is_offered_a_refund(two_orders, write, answer, status, pending):
+    ticket = write("The tuner arrived smashed.")
+    assert (ticket.status, ticket.route) == ("waiting_customer", [])
+    assert (ticket.say(answer).status, ticket.pending) == (status, pending)
+
+
+def test_a_greeting_is_asked_what_it_needs(two_orders, write):
+    ticket = write("Hello!")
+    assert ticket.status == "waiting_customer"
+    assert ticket.say("Refund the guitar").pending == [("ch_5001", 24000)]
+
+
+@pytest.mark.parametrize(
+    ("then", "status", "pending"),
+    [
+        ("Thanks for the quick reply!", "waiting_approval", [("ch_5002", 2700)]),
+        ("Hello?? I want a refund!", "waiting_approval", [("ch_5002", 2700)]),
+        ("Any news on my refund?", "waiting_approval", [("ch_5002", 2700)]),
+        ("And the tuner too", "waiting_approval", [("ch_5002", 1550), ("ch_5002", 2700)]),
+        ("On second thought, only one of them", "waiting_approval", [("ch_5002", 900)]),
+        ("Actually, refund the tuner instead", "waiting_approval", [("ch_5002", 1550)]),
+        ("Sorry, I meant order 5001", "waiting_approval", [("ch_5001", 24000)]),
+        ("Never mind, they work after all", "resolved", []),
+        ("Please cancel the refund", "resolved", []),
+        ("I'll keep the cables", "resolved", []),
+        ("Too slow. I'm filing a chargeback.", "with_staff", []),
+    ],
+)
+def test_a_later_message_can_change_a_waiting_refund(two_orders, write, then, status, pending):
+    ticket = write("Please refund the cables")
+    assert (ticket.say(then).status, ticket.pending) == (status, pending)
+    assert len(ticket.replies) == 2
+
+
+def test_a_cancellation_can_be_taken_back_and_asked_for_again(shop, write):
+    shop.plan().load()
+    ticket = write("Cancel my membership").say("Wait, don't cancel it!")
+    assert (ticket.status, ticket.states) == ("resolved", ["withdrawn"])
+    assert ticket.say("Sorry, please cancel my membership after all").pending == ["sub"]
+
+
+def test_a_refusal_stands_until_the_customer_asks(shop, write):
+    shop.plan(cancelled=8).load()
+    ticket = write("I don't want a refund.").say("Why was I charged after cancelling?")
+    assert ticket.pending == []
+    assert ticket.say("All right, refund it").pending == [("sub_2", 2900)]
+
+
+def test_a_message_that_arrives_during_a_run_is_read_before_anything_goes_out(two_orders, send, tamper, gate):
+    tamper("refunds", gate.before)
+    ticket = send("Refund the guitar")
+    gate.wait()
+    ticket.send("Never mind, I don't want a refund")
+    gate.open()
+
+    assert (ticket.settled().status, ticket.states, len(ticket.replies)) == ("resolved", [], 1)
+    assert list(Run.objects.order_by("opened_at").values_list("ending", flat=True)) == ["superseded", "concluded"]
+
+
+def test_a_brief_does_not_grow_with_the_thread(shop, write):
+    shop.plan().load()
+    ticket = write("Send my invoice, and don't cancel my plan")
+    for _ in range(12):
+        ticket.say("Send my invoice, and don't cancel my plan")
+    sizes = [len(json.dumps(handoff.brief)) for handoff in Handoff.objects.order_by("id")]
+    assert len(sizes) == 13
+    assert sizes[-1] < sizes[1] * 1.05
