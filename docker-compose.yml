@@ -1,0 +1,63 @@
+# Production mode on one host. docs/running.md says how to start it.
+x-seamdesk: &seamdesk
+  build: .
+  init: true
+  restart: unless-stopped
+  stop_grace_period: 30s
+  environment:
+    DATABASE_URL: postgresql://seamdesk:${POSTGRES_PASSWORD:?set it in .env}@postgres/seamdesk
+    REDIS_URL: redis://redis/0
+    SEAMDESK_SECRET_KEY: ${SEAMDESK_SECRET_KEY:?set it in .env}
+    SEAMDESK_ALLOWED_HOSTS: ${SEAMDESK_ALLOWED_HOSTS:-}
+    SEAMDESK_HTTPS: ${SEAMDESK_HTTPS:-}
+  depends_on:
+    migrate: {condition: service_completed_successfully}
+    redis: {condition: service_healthy}
+
+services:
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: seamdesk
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, seamdesk]
+      interval: 2s
+      retries: 30
+
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    # It keeps nothing: it holds only wake-up calls, which the sweeper sends again.
+    command: [redis-server, --save, "", --maxmemory-policy, noeviction]
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 2s
+      retries: 30
+
+  migrate:
+    <<: *seamdesk
+    command: [migrate]
+    restart: "no"
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  web:
+    <<: *seamdesk
+    command: [serve, --host, 0.0.0.0, --port, "8000"]
+    ports: ["127.0.0.1:8000:8000"]
+
+  agents:
+    <<: *seamdesk
+    command: [worker, --queue, agents]
+    volumes: ["models:/home/seamdesk/.cache"]
+
+  payouts:
+    <<: *seamdesk
+    command: [worker, --queue, payouts]
+
+volumes:
+  postgres:
+  models:
