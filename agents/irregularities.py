@@ -12,13 +12,7 @@ def original_of(charge: ChargeRecord, account: Account) -> ChargeRecord | None:
     """The charge that this one repeats, if it is a duplicate."""
     if not charge.succeeded or not (charge.order or charge.subscription):
         return None
-    twins = [
-        other
-        for other in account.charges_for(order=charge.order, subscription=charge.subscription)
-        if other.succeeded
-        and (other.amount_minor, other.currency) == (charge.amount_minor, charge.currency)
-        and abs(other.created_at - charge.created_at) <= DUPLICATE_SPAN
-    ]
+    twins = _run_of_twins(charge, account)
     # If the earlier twin went back as a whole, that was the duplicate's refund, and the later one is the payment.
     twins.sort(key=lambda twin: twin.remaining_minor == 0 and not twin.items_given_back)
     if all(twin.remaining_minor == 0 for twin in twins):
@@ -32,6 +26,19 @@ def original_of(charge: ChargeRecord, account: Account) -> ChargeRecord | None:
 def is_after_cancelling(charge: ChargeRecord, account: Account) -> bool:
     requested_at = account.subscriptions[charge.subscription].cancel_requested_at if charge.subscription else None
     return charge.succeeded and requested_at is not None and charge.created_at > requested_at
+
+
+def _run_of_twins(charge: ChargeRecord, account: Account) -> list[ChargeRecord]:
+    """The charges of this amount that reach this one in steps of at most 24 hours, oldest first."""
+    run: list[ChargeRecord] = []
+    for other in account.charges_for(order=charge.order, subscription=charge.subscription):
+        if other.succeeded and (other.amount_minor, other.currency) == (charge.amount_minor, charge.currency):
+            if run and other.created_at - run[-1].created_at > DUPLICATE_SPAN:
+                if charge in run:
+                    break
+                run = []
+            run.append(other)
+    return run
 
 
 def _price(charge: ChargeRecord, account: Account) -> int:

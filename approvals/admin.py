@@ -27,6 +27,7 @@ UNFINISHED = (State.PENDING, State.APPROVED, State.PAYING, State.UNKNOWN)
 class StepForm(forms.Form):
     step = forms.ChoiceField(choices=[(step, step) for step in ("approve", "reject", "claim", "paid", "failed")])
     goods = forms.ChoiceField(choices=Approval.Goods.choices, required=False)
+    seen = forms.CharField(required=False)
     reason = forms.CharField(max_length=1000, required=False)
     reference = forms.CharField(max_length=200, required=False)
 
@@ -36,11 +37,13 @@ class StepForm(forms.Form):
         data, now = self.cleaned_data, timezone.now()
         match data["step"]:
             case "approve":
-                return decisions.approve(approval.id, actor=actor, goods=data["goods"], now=now)
+                return decisions.approve(
+                    approval.id, actor=actor, goods=data["goods"], seen_caution=data["seen"], now=now
+                )
             case "reject":
                 return decisions.reject(approval.id, actor=actor, reason=data["reason"], now=now)
             case "claim":
-                return manual.claim(approval.id, actor=actor, now=now)
+                return manual.claim(approval.id, actor=actor, seen_caution=data["seen"], now=now)
             case "paid":
                 return manual.record_paid(approval.id, actor=actor, reference=data["reference"], now=now)
         return manual.record_failed(approval.id, actor=actor, reason=data["reason"], now=now)
@@ -108,6 +111,11 @@ class ApprovalAdmin(PageAdmin[Approval]):
             "money": _money_on_the_charge(approval),
             "goods_choices": Approval.Goods.choices,
             "subject_url": subject_url(approval.subject_id),
+            "others": [
+                (other, badge(other.state)) for other in record.approvals.exclude(id=approval.id).order_by("created_at")
+            ]
+            if record
+            else [],
             "trail": approval.audit_trail.select_related("actor"),
             "may_decide": approval.state == State.PENDING and user.has_perm("approvals.decide_approval"),
             "may_claim": may_pay and approval.state == State.APPROVED,

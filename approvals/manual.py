@@ -9,10 +9,10 @@ from approvals.decisions import require_permission
 from approvals.gateways import MANUAL
 from approvals.models import Approval, State
 from approvals.payouts import settle
-from approvals.states import Refused, lapse_if_changed, locked, move, require_move, require_no_unread_message
+from approvals.states import Refused, lapse_if_changed, locked, move, require_move, require_up_to_date
 
 
-def claim(approval_id: UUID | str, *, actor: User, now: datetime) -> Approval:
+def claim(approval_id: UUID | str, *, actor: User, now: datetime, seen_caution: str = "") -> Approval:
     """The result is paying or, if the ledger has changed under it, lapsed."""
     require_permission(actor, "pay_approval")
     with locked(approval_id) as approval:
@@ -21,7 +21,7 @@ def claim(approval_id: UUID | str, *, actor: User, now: datetime) -> Approval:
         require_move(approval, State.PAYING)
         if approval.gateway != MANUAL:
             raise Refused(f"The {approval.gateway} gateway pays this.")
-        require_no_unread_message(approval)
+        require_up_to_date(approval, seen_caution)
         if not lapse_if_changed(approval, now):
             approval.payer = actor
             move(approval, State.PAYING, now, actor=actor, announce=False)

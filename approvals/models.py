@@ -54,6 +54,8 @@ class Approval(Leased):
     policy_version = models.PositiveIntegerField()
     is_return = models.BooleanField(default=False)
 
+    # Something that the customer said or that went wrong since. Whoever approves or pays must have seen it.
+    caution = models.TextField(blank=True)
     goods = models.CharField(max_length=16, choices=Goods, blank=True)
     gateway = models.CharField(max_length=32, blank=True)
     payer = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")

@@ -9,7 +9,7 @@ from django.utils import timezone
 from approvals.gateways import GATEWAYS
 from approvals.gateways.base import Declined
 from approvals.models import Approval, State
-from approvals.states import lapse_if_changed, locked, move
+from approvals.states import lapse_if_changed, locked, move, outside_change
 from handoffs import leases, runs
 from handoffs.conf import config
 from ledger import reservations
@@ -27,7 +27,10 @@ def pay(approval_id: str) -> None:
     try:
         with leases.renewing(approval, timezone.now() + GATEWAY_DEADLINE):
             # An earlier attempt may have paid and died before it could say so.
-            reference = gateway.find(approval) or gateway.carry_out(approval)
+            reference = gateway.find(approval)
+            if reference is None and (obstacle := outside_change(approval) or approval.caution):
+                raise Declined(obstacle)
+            reference = reference or gateway.carry_out(approval)
     except Declined as refusal:
         _finish(approval, State.FAILED, timezone.now(), note=str(refusal))
     except Exception as error:

@@ -4,11 +4,16 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Q, QuerySet
+
+from approvals.gateways import MANUAL
 from approvals.models import Approval, AuditEntry, State
 from approvals.states import MOVES, locked, move
 from handoffs.models import Run
 from ledger import reservations
 from ledger.items import Item, dump_items
+
+WROTE_AGAIN = "The customer wrote again"
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,9 @@ def propose_refund(
         currency=currency,
         items=dump_items(items),
     )
-    reservations.reserve_refund(holder=str(approval.id), charge_id=charge, amount_minor=amount_minor, items=items)
+    reservations.reserve_refund(
+        holder=str(approval.id), charge_id=charge, amount_minor=amount_minor, items=items, now=now
+    )
     return approval
 
 
@@ -56,12 +63,37 @@ def propose_cancellation(
     return approval
 
 
-def withdraw(approval_id: str, now: datetime) -> Approval:
-    """Withdraw it unless it is too late. The state of the result says which."""
-    with locked(approval_id) as approval:
-        if State.WITHDRAWN in MOVES.get(approval.state, ()):
-            move(approval, State.WITHDRAWN, now, announce=False)  # The caller is the one who would be told.
-        return approval
+def withdraw(approval_ids: tuple[str, ...], now: datetime) -> list[Approval]:
+    """Withdraw each unless it is too late. The states of the results say which."""
+    records = list(Approval.objects.filter(id__in=approval_ids).values_list("charge", "subscription"))
+    reservations.lock_records(charges=[charge for charge, _ in records], subscriptions=[plan for _, plan in records])
+    results = []
+    for approval_id in dict.fromkeys(approval_ids):
+        with locked(approval_id) as approval:
+            if State.WITHDRAWN in MOVES.get(approval.state, ()):
+                move(approval, State.WITHDRAWN, now, announce=False)  # The caller is the one who would be told.
+            results.append(approval)
+    return results
+
+
+def add_caution(approvals: QuerySet[Approval], caution: str) -> list[Approval]:
+    """Warn whoever acts next on those that are not yet being paid, and return them.
+
+    It changes no state, so it takes no lock but the rows' own, and may reach another subject's approvals.
+    """
+    unpaid = approvals.filter(state__in=[State.PENDING, State.APPROVED])
+    cautioned = list(unpaid.select_for_update(of=["self"], no_key=True).order_by("id"))
+    Approval.objects.filter(id__in=[approval.id for approval in cautioned]).update(caution=caution)
+    return cautioned
+
+
+def requote(subject: str, customer_words: str, *, warn: bool, now: datetime) -> None:
+    """Keep the quoted words up to date. A later message may change the request in a way that triage missed."""
+    unpaid = Approval.objects.filter(subject_id=subject, state__in=[State.PENDING, State.APPROVED])
+    if unpaid.update(customer_words=customer_words) and warn:
+        awaits_a_person = unpaid.filter(Q(state=State.PENDING) | Q(gateway=MANUAL))
+        unwarned = awaits_a_person.filter(Q(caution="") | Q(caution__startswith=WROTE_AGAIN))
+        unwarned.update(caution=f"{WROTE_AGAIN}, at {now:%H:%M:%S} UTC. Check that this is still what they want.")
 
 
 def _queue(run: Run, grounds: Grounds, now: datetime, **fields: Any) -> Approval:

@@ -63,18 +63,25 @@ def move(approval: Approval, state: State, now: datetime, *, actor: User | None 
         runs.publish(approval.subject_id, ApprovalChanged(approval_id=str(approval.id), state=state), now)
 
 
+def outside_change(approval: Approval) -> str:
+    """What has changed since the proposal, if anything."""
+    if approval.charge and approval.charge.version != approval.charge_version:
+        return f"Charge {approval.charge_id}, or a record that the rule rests on, changed after this was proposed."
+    if approval.subscription and approval.subscription.status == Subscription.Status.CANCELLED:
+        return f"Subscription {approval.subscription_id} was cancelled elsewhere."
+    return ""
+
+
 def lapse_if_changed(approval: Approval, now: datetime) -> bool:
     """What is approved must be what was proposed, so an outside change ends the approval."""
-    if approval.charge and approval.charge.version != approval.charge_version:
-        approval.note = f"Charge {approval.charge_id}, its order or its refunds changed after this was proposed."
-    elif approval.subscription and approval.subscription.status == Subscription.Status.CANCELLED:
-        approval.note = f"Subscription {approval.subscription_id} was cancelled elsewhere."
-    else:
-        return False
-    move(approval, State.LAPSED, now)
-    return True
+    if change := outside_change(approval):
+        approval.note = change
+        move(approval, State.LAPSED, now)
+    return bool(change)
 
 
-def require_no_unread_message(approval: Approval) -> None:
+def require_up_to_date(approval: Approval, seen_caution: str) -> None:
     if runs.has_unread_message(approval.subject_id):
         raise Refused("The customer has just written again, and triage has yet to read it. Try again in a moment.")
+    if approval.caution != seen_caution:
+        raise Refused("There is a new warning on this. Read it first.")

@@ -77,7 +77,10 @@ class Engine(Generic[Readings]):
         for step in steps:
             # A live worker renews its lease up to the deadline. A dead one's lease ends sooner.
             hung = step.due_at == _run_of(step).deadline
-            self._fail(step, "its worker stopped", _run_of(step).seconds_left if hung else 0, now)
+            try:
+                self._fail(step, "its worker stopped", _run_of(step).seconds_left if hung else 0, now)
+            except Exception:  # One broken subject must not hold up the others.
+                logger.exception("Run %s: its step could not be taken back", _run_of(step).id)
         leases.resend_unclaimed(Run, now)
         leases.resend_unclaimed(Handoff, now)
 

@@ -1,14 +1,15 @@
 """Bringing ledger files into the database: all of them or nothing, and twice is the same as once."""
 
 from collections import Counter
-from collections.abc import Container, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
-from django.db import transaction
-from django.db.models import F, Model
+from django.db import connection, transaction
+from django.db.models import F, Model, Q
 
 from ledger.file_format import BrokenLedger, LedgerFile, RecordRow
-from ledger.models import Charge, Customer, Order, Refund, Subscription, email_key
+from ledger.models import Charge, Customer, Order, PaymentStatus, Refund, Subscription, email_key
+from ledger.own_work import Fields, keep_what_was_done_here, recognise_our_refunds
+from ledger.reservations import lock_records
 
 TABLES: dict[str, type[Model]] = {
     "customers": Customer,
@@ -19,27 +20,38 @@ TABLES: dict[str, type[Model]] = {
 }
 LINKS = {"customer": "customers", "subscription": "subscriptions", "order": "orders", "charge": "charges"}
 BATCH = 500
-Fields = dict[str, Any]
 
 
 @transaction.atomic
 def import_ledger(files: Sequence[LedgerFile]) -> Counter[str]:
     """Add and update records, and count them as added, updated or unchanged. Later files win."""
+    _lock_accounts(files)
     tally: Counter[str] = Counter()
-    touched: dict[str, set[str]] = {}
+    affected: set[str] = set()
     for table, model in TABLES.items():
         rows = {row.id: _fields(row) for file in files for row in getattr(file, table)}
-        changed: list[Fields] = []
-        for batch in _batches(sorted(rows)):
+        for batch in _batches(rows):
             incoming = [rows[record_id] for record_id in batch]
             _check_links(table, incoming)
             if model is Refund:
-                _recognise_our_refunds(incoming, ids_in_files=rows.keys())
-            changed += _store(model, incoming, tally)
-        touched[table] = {fields["charge_id" if model is Refund else "id"] for fields in changed}
-    _raise_versions(touched)
+                recognise_our_refunds(incoming, ids_in_files=rows.keys())
+            affected.update(_charges_affected(model, _store(model, incoming, tally)))
+    for batch in _batches(affected):
+        Charge.objects.filter(id__in=batch).update(version=F("version") + 1)
     _check_charges_fit_their_records()
     return tally
+
+
+def _lock_accounts(files: Sequence[LedgerFile]) -> None:
+    """All at once and in the usual order, so that an import and an approval cannot deadlock."""
+    if connection.features.has_select_for_update:  # SQLite has one writer anyway.
+        owners = {row.customer for file in files for row in (*file.subscriptions, *file.orders, *file.charges)}  # type: ignore[attr-defined]
+        refunded = Charge.objects.filter(id__in={row.charge for file in files for row in file.refunds})
+        theirs = Q(customer__in=owners) | Q(customer__in=refunded.values("customer"))
+        lock_records(
+            subscriptions=Subscription.objects.filter(theirs).values_list("id", flat=True),
+            charges=Charge.objects.filter(theirs).values_list("id", flat=True),
+        )
 
 
 def _fields(row: RecordRow) -> Fields:
@@ -64,63 +76,51 @@ def _check_links(table: str, incoming: list[Fields]) -> None:
             )
 
 
-def _recognise_our_refunds(incoming: list[Fields], ids_in_files: Container[str]) -> None:
-    """A refund paid from here comes back under the provider's id, and must not count twice."""
-    ours = list(Refund.objects.filter(made_here=True, charge_id__in={f["charge_id"] for f in incoming}).order_by("id"))
-    if not ours:
-        return
-    stored = set(Refund.objects.filter(id__in=[f["id"] for f in incoming]).values_list("id", flat=True))
-    aliases = {refund.imported_as: refund for refund in ours if refund.imported_as}
-    unmatched = [refund for refund in ours if not refund.imported_as and refund.id not in ids_in_files]
-    for fields in incoming:
-        match = aliases.get(fields["id"])
-        if match is None and fields["id"] not in stored and fields["status"] != "failed":
-            alike = (
-                r for r in unmatched if (r.charge_id, r.amount_minor) == (fields["charge_id"], fields["amount_minor"])
-            )
-            if match := next(alike, None):
-                unmatched.remove(match)
-                Refund.objects.filter(id=match.id).update(imported_as=fields["id"])
-        if match:
-            fields |= {"id": match.id, "created_at": match.created_at, "items": match.items}
-
-
-def _store(model: type[Model], incoming: list[Fields], tally: Counter[str]) -> list[Fields]:
-    """Write the rows that differ, and return them."""
+def _store(model: type[Model], incoming: list[Fields], tally: Counter[str]) -> list[tuple[Fields, Fields]]:
+    """Write the rows that differ. Returns each as it was, which is empty for a new one, and as it is."""
     manager = model._default_manager
-    locked = manager.select_for_update(no_key=True).filter(pk__in=[f["id"] for f in incoming]).order_by("pk")
-    stored = {row["id"]: row for row in locked.values()}
+    stored = {row["id"]: row for row in manager.filter(pk__in=[fields["id"] for fields in incoming]).values()}
     changed: dict[str, Fields] = {}
     for fields in incoming:
-        before = stored.get(fields["id"])
-        if before:
-            _keep_what_was_done_here(before, fields)
-        if before and fields.items() <= before.items():
+        before = stored.get(fields["id"], {})
+        keep_what_was_done_here(before, fields)
+        if fields.items() <= before.items():
             tally["unchanged"] += 1
         else:
             tally["updated" if before else "added"] += 1
             changed[fields["id"]] = fields
-    columns = [column for column in incoming[0] if column != "id"]
-    rows = [model(**fields) for fields in changed.values()]
-    manager.bulk_create(rows, update_conflicts=True, unique_fields=["id"], update_fields=columns)
-    # Nothing can wait on a new order or charge, but a new refund changes the charge that it is on.
-    return [fields for fields in changed.values() if fields["id"] in stored or model is Refund]
+    if columns := {column for fields in changed.values() for column in fields} - {"id"}:
+        rows = [model(**fields) for fields in changed.values()]
+        manager.bulk_create(rows, update_conflicts=True, unique_fields=["id"], update_fields=columns)
+    return [(stored.get(record_id, {}), fields) for record_id, fields in changed.items()]
 
 
-def _keep_what_was_done_here(before: Fields, fields: Fields) -> None:
-    """An older file must not undo a cancellation, nor forget which items a refund was for."""
-    if before.get("cancelled_here"):
-        fields |= {name: before[name] for name in ("status", "cancel_requested_at", "renews_at", "ends_at")}
-    if before.get("made_here"):
-        fields["items"] = before["items"]
+def _charges_affected(model: type[Model], changes: list[tuple[Fields, Fields]]) -> Iterable[str]:
+    """The charges on which the policy might now rule otherwise. Nothing waits on a record that is new."""
+    updated = [(before, now) for before, now in changes if before]
+    if model is Subscription:
+        decisive = ("cancel_requested_at", "amount_minor")
+        found = Q(subscription__in=[now["id"] for before, now in updated if any(before[f] != now[f] for f in decisive)])
+    elif model is Order:
+        found = Q(order__in=[now["id"] for _, now in updated])
+    elif model is Charge:
+        found = _with_twins([now["id"] for _, now in updated])
+    elif model is Refund:
+        outside = [
+            now for before, now in changes if not before.get("reserved_at") or now["status"] == PaymentStatus.FAILED
+        ]
+        found = _with_twins([refund["charge_id"] for refund in outside])
+    else:
+        return []
+    return Charge.objects.filter(found).values_list("id", flat=True)
 
 
-def _raise_versions(touched: dict[str, set[str]]) -> None:
-    charges = touched["charges"] | touched["refunds"]
-    for orders in _batches(sorted(touched["orders"])):
-        charges.update(Charge.objects.filter(order_id__in=orders).values_list("id", flat=True))
-    for batch in _batches(sorted(charges)):
-        Charge.objects.filter(id__in=batch).update(version=F("version") + 1)
+def _with_twins(charge_ids: list[str]) -> Q:
+    """Whether a charge is a duplicate depends on the others of its order or subscription."""
+    charges = Charge.objects.filter(id__in=charge_ids)
+    return (
+        Q(id__in=charge_ids) | Q(order__in=charges.values("order")) | Q(subscription__in=charges.values("subscription"))
+    )
 
 
 def _check_charges_fit_their_records() -> None:
@@ -136,5 +136,6 @@ def _check_charges_fit_their_records() -> None:
         raise BrokenLedger(problems)
 
 
-def _batches(ids: list[str]) -> Iterator[list[str]]:
+def _batches(record_ids: Iterable[str]) -> Iterator[list[str]]:
+    ids = sorted(record_ids)
     return (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))

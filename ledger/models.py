@@ -85,7 +85,8 @@ class Charge(models.Model):
     invoice_url = models.TextField(blank=True)
     failure_reason = models.TextField(blank=True)
     disputed = models.BooleanField(default=False)
-    # Rises when something outside changes the charge, its order or its refunds. Our own refunds leave it alone.
+    # Rises when something outside changes the charge, its order, its refunds or a charge that may be its twin.
+    # Our own refunds leave it alone.
     version = models.PositiveIntegerField(default=1)
 
     def __str__(self) -> str:
@@ -99,9 +100,10 @@ class Refund(models.Model):
     status = models.CharField(max_length=16, choices=PaymentStatus)
     created_at = models.DateTimeField()
     items = models.JSONField(default=list)
-    made_here = models.BooleanField(default=False)
-    # The id under which a refund made here came back in an imported file.
-    imported_as = models.CharField(max_length=ID_LENGTH, null=True, unique=True)  # noqa: DJ001
+    # For a refund made here: when it was reserved, the reference recorded for it, and its id in imported files.
+    reserved_at = models.DateTimeField(null=True)
+    reference = models.CharField(max_length=ID_LENGTH, blank=True)
+    imported_as = models.CharField(max_length=ID_LENGTH, blank=True)
 
     def __str__(self) -> str:
         return self.id
@@ -114,6 +116,7 @@ class Reservation(models.Model):
     holder = models.CharField(max_length=64, unique=True)
     amount_minor = models.PositiveBigIntegerField()
     items = models.JSONField(default=list)
+    created_at = models.DateTimeField()
 
     class Meta:
         constraints = (models.CheckConstraint(condition=Q(amount_minor__gt=0), name="reservation_is_positive"),)

@@ -1,11 +1,16 @@
 """Setting money or a cancellation aside, then settling or releasing it. Call these inside a transaction."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
+
+from django.db.models import F, Q
 
 from ledger.items import Item, dump_items, load_items, units
 from ledger.models import Charge, Order, PaymentStatus, PendingCancellation, Refund, Reservation, Subscription
 from ledger.queries import read_charge
+
+# Exports may give times to the minute, so a refund can seem a little older than its reservation.
+CLOCK_SLACK = timedelta(minutes=1)
 
 
 class CannotReserve(Exception):
@@ -19,7 +24,7 @@ def lock_records(*, charges: Iterable[str | None] = (), subscriptions: Iterable[
             list(model.objects.select_for_update(no_key=True).filter(id__in=wanted).order_by("id").values("id"))
 
 
-def reserve_refund(*, holder: str, charge_id: str, amount_minor: int, items: tuple[Item, ...]) -> None:
+def reserve_refund(*, holder: str, charge_id: str, amount_minor: int, items: tuple[Item, ...], now: datetime) -> None:
     lock_records(charges=[charge_id])
     charge = read_charge(charge_id)
     if not 0 < amount_minor <= charge.remaining_minor:
@@ -28,7 +33,9 @@ def reserve_refund(*, holder: str, charge_id: str, amount_minor: int, items: tup
         ordered = load_items(Order.objects.get(id=charge.order).items) if charge.order else ()
         if not units(items) <= units(ordered) - units(charge.items_given_back):
             raise CannotReserve(f"these items are not in the order of charge {charge_id}, or are refunded already")
-    Reservation.objects.create(holder=holder, charge_id=charge_id, amount_minor=amount_minor, items=dump_items(items))
+    Reservation.objects.create(
+        holder=holder, charge_id=charge_id, amount_minor=amount_minor, items=dump_items(items), created_at=now
+    )
 
 
 def reserve_cancellation(*, holder: str, subscription_id: str, requested_at: datetime) -> None:
@@ -41,26 +48,25 @@ def reserve_cancellation(*, holder: str, subscription_id: str, requested_at: dat
 
 def release(holder: str) -> None:
     Reservation.objects.filter(holder=holder).delete()
-    PendingCancellation.objects.filter(holder=holder).delete()
+    for pending in PendingCancellation.objects.filter(holder=holder):
+        # A refund of a renewal since then may rest on this cancellation.
+        renewals = Charge.objects.filter(subscription=pending.subscription_id, created_at__gt=pending.requested_at)
+        renewals.update(version=F("version") + 1)
+        pending.delete()
 
 
 def settle_refund(*, holder: str, reference: str, now: datetime) -> None:
-    """Turn a reservation into a refund. `reference` is the payment provider's id for it."""
+    """Turn a reservation into a refund. `reference` should be the payment provider's id for it."""
     reservation = Reservation.objects.get(holder=holder)
-    # A file that was imported before the payout was recorded has brought this refund already.
-    imported = Refund.objects.filter(
-        id=reference, charge_id=reservation.charge_id, amount_minor=reservation.amount_minor, made_here=False
-    )
-    if not imported.update(items=reservation.items, made_here=True, imported_as=reference):
-        Refund.objects.create(
-            id=f"re_{holder}",
-            charge_id=reservation.charge_id,
-            amount_minor=reservation.amount_minor,
-            status=PaymentStatus.SUCCEEDED,
-            created_at=now,
-            items=reservation.items,
-            made_here=True,
-        )
+    money = {"charge_id": reservation.charge_id, "amount_minor": reservation.amount_minor}
+    ours = {"items": reservation.items, "reserved_at": reservation.created_at, "reference": reference}
+    # A file that was imported before the payout was recorded may have brought this refund already.
+    since = Q(created_at__gte=reservation.created_at - CLOCK_SLACK) & ~Q(status=PaymentStatus.FAILED)
+    imported = Refund.objects.filter(Q(id=reference) | since, reserved_at=None, **money)
+    if match := imported.filter(id=reference).first() or imported.first():
+        Refund.objects.filter(id=match.id).update(imported_as=match.id, **ours)
+    else:
+        Refund.objects.create(id=f"re_{holder}", status=PaymentStatus.SUCCEEDED, created_at=now, **money, **ours)
     reservation.delete()
 
 

@@ -2,19 +2,43 @@
 
 import os
 import sys
+from importlib.metadata import version
 
 import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, execute_from_command_line, get_commands
 
+USAGE = """\
+Usage: seamdesk COMMAND [options]
+
+  demo             Serve a made-up shop to try things on
+  serve            Serve the admin and the API
+  worker           Work the queues, in production mode
+  migrate          Bring the database up to date, in production mode
+  import_ledger    Add and update ledger records from JSON files
+  export_ledger    Print the ledger as JSON
+  create_staff     Create a staff account
+  create_api_key   Print a new API key
+  ask              Open a ticket as a customer, and print its hops and reply
+  classify         Print the intent of each text in a JSON Lines file
+  prepare_reader   Fetch the embedding model and fit the reader
+
+`seamdesk COMMAND --help` describes one. `seamdesk help --commands` lists Django's too.
+"""
 NEED_NO_DATABASE = {"check", "classify", "makemigrations", "migrate", "prepare_reader", "showmigrations", "sqlmigrate"}
 
 
 def main() -> None:
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
+    if command in ("--version", "version"):
+        sys.stdout.write(f"{version('seamdesk')}\n")
+        return
+    if command in ("-h", "--help") or sys.argv[1:] in ([], ["help"]):
+        sys.stdout.write(USAGE)
+        return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "support.settings")
-    if command == "demo":
+    if sys.argv[1:3] == ["help", "demo"] or command == "demo":
         os.environ["SEAMDESK_DEMO"] = "1"
     try:
         settings.INSTALLED_APPS  # noqa: B018  Reads the environment, and reports what is wrong in it.

@@ -104,6 +104,8 @@ def invoice(enquiry: Enquiry) -> Found:
     for purchase in enquiry.meant(lambda purchase: any(charge.invoice_url for charge in purchase.charges)):
         paid = [charge for charge in purchase.charges if charge.succeeded] or list(purchase.charges)
         charges += paid[-MAX_INVOICES:] if several else paid[-1:]
+    if several:
+        charges = [charge for charge in charges if charge.invoice_url] or charges
     if not charges or not all(charge.invoice_url for charge in charges):
         raise Unsure(Gap.NO_INVOICE, [target_of(charge) for charge in charges])
     return Found(Conclusion.FOUND, [target_of(charge) for charge in charges])

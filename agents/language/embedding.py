@@ -66,10 +66,11 @@ def _load(name: str) -> Embedder | None:
 def _fetch(name: str, file: str) -> Path:
     if Path(name).is_dir():
         return Path(name, file)
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     cached = try_to_load_from_cache(name, file)
     if isinstance(cached, str):
         return Path(cached)
     logger.info("Fetching %s of the embedding model %s. This happens once.", file, name)
+    get_hf_file_metadata(hf_hub_url(name, file))  # With no network this fails at once, where a download would retry.
     return Path(hf_hub_download(name, file))

@@ -77,6 +77,10 @@ def _refund(request: RefundsRequest, target: Target, charge: ChargeRecord, accou
         return Result(Rule.ALREADY_REFUNDED, f"Nothing remains on charge {charge.id}.")
     # A question alone proposes nothing: the customer has to report a duplicate, or ask for money.
     if request.intent != Intent.CHARGE_QUESTION and (original := original_of(charge, account)):
+        if charge.order and not account.orders[charge.order].items:
+            return Result(
+                Rule.PART_PAYMENT, f"Order {charge.order} has no items, so two equal charges may be its parts."
+            )
         return _mistake(Rule.DUPLICATE, f"It repeats charge {original.id} within 24 hours.", request, charge, policy)
     if is_after_cancelling(charge, account):
         return _mistake(Rule.AFTER_CANCELLING, "It was charged after the request to cancel.", request, charge, policy)

@@ -7,11 +7,13 @@ from typing import Any, Literal
 from agents.contracts import CustomerConstraint, CustomerRequest, Limit, Target
 from handoffs.contracts import Contract, Payload
 
+MAX_QUESTIONS_IN_A_ROW = 2
+
 
 class Standing(StrEnum):
     OPEN = auto()
     ASKED = auto()  # Waits for the customer.
-    PROPOSED = auto()  # Has approvals that are under way or paid.
+    PROPOSED = auto()  # Has approvals under way.
     WITH_STAFF = auto()
     ANSWERED = auto()
     WITHDRAWN = auto()
@@ -21,13 +23,22 @@ class Standing(StrEnum):
 LIVE = (Standing.OPEN, Standing.ASKED, Standing.PROPOSED)
 
 
+class Pledge(Contract):
+    """An approval that is under way, and what it is for."""
+
+    approval: str
+    target: Target
+
+
 class Matter(Contract):
     """A request, and how far it has got."""
 
     request: CustomerRequest
     standing: Standing = Standing.OPEN
     targets: tuple[Target, ...] = ()
-    approvals: tuple[str, ...] = ()
+    pledges: tuple[Pledge, ...] = ()
+    was_told: bool = False  # It ended with an explanation or a refusal.
+    after_lapse: bool = False
 
 
 class Question(Contract):
@@ -41,7 +52,9 @@ class Update(Contract):
     """News of an approval that the customer has yet to hear."""
 
     approval: str
-    state: Literal["approved", "paid", "rejected", "withdrawn", "lapsed", "failed", "unknown", "unstoppable"]
+    state: Literal[
+        "approved", "paid", "rejected", "withdrawn", "lapsed", "failed", "unknown", "unstoppable", "elsewhere"
+    ]
     amount_minor: int | None = None  # None for a cancellation.
     currency: str = ""
     plan: str = ""
@@ -63,6 +76,7 @@ class Case(Payload):
     questions_in_a_row: int = 0
     offered_a_person: bool = False
     to_withdraw: tuple[str, ...] = ()  # Approvals that the customer no longer wants.
+    second_thoughts: tuple[Limit, ...] = ()  # Refusals that may be meant for another ticket's approvals.
     updates: tuple[Update, ...] = ()
     remark: Remark | None = None
 

@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 
 from agents.billing.contracts import Answer, Conclusion, Gap
 from agents.claims import facts_in
-from agents.contracts import CustomerRequest, References, Target
+from agents.contracts import CustomerRequest, Intent, References
 from agents.refunds.contracts import Rule, Ruling
-from agents.triage.case import LIVE, Case, Question, Standing
-from agents.triage.decisions import Ask, Conclude, Escalate, Outcome, Propose, Tell
+from agents.triage.case import LIVE, Case, Pledge, Question, Standing
+from agents.triage.decisions import Ask, Conclude, Escalate, Outcome, Propose, Tell, targets_of
 from agents.triage.reading import SURE
 from agents.triage.replies.records import describe_all
+from agents.triage.replies.updates import told
 from handoffs.contracts import Summary
+from handoffs.hops import Progress
 
 FINISHED_MATTERS_KEPT = 5
 STANDING_AFTER = {
@@ -21,19 +23,20 @@ STANDING_AFTER = {
 }
 
 
-def after(case: Case, conclusion: Conclude, approvals: Mapping[str, Sequence[str]]) -> Case:
-    """`approvals` holds the ids of the approvals just made, by request id."""
+def after(case: Case, conclusion: Conclude, pledges: Mapping[str, Sequence[Pledge]]) -> Case:
+    """`pledges` holds the approvals just made, by request id."""
     for matter in case.standing(Standing.OPEN):
         outcomes = [outcome for outcome in conclusion.outcomes if outcome.request == matter.request]
-        held = (*matter.approvals, *approvals.get(matter.request.id, ()))
+        held = (*matter.pledges, *pledges.get(matter.request.id, ()))
         standing = next(
             standing for kind, standing in STANDING_AFTER.items() if any(isinstance(o, kind) for o in outcomes)
         )
         case = case.with_matter(
             matter,
             standing=Standing.PROPOSED if held and standing == Standing.ANSWERED else standing,
-            approvals=held,
-            targets=tuple(target for outcome in outcomes for target in _targets(outcome)),
+            pledges=held,
+            was_told=standing == Standing.ANSWERED,
+            targets=tuple(target for outcome in outcomes for target in targets_of(outcome)),
             request=_without_dead_ends(outcomes[0]) if isinstance(outcomes[0], Ask) else matter.request,
         )
     question = case.question
@@ -53,10 +56,18 @@ def after(case: Case, conclusion: Conclude, approvals: Mapping[str, Sequence[str
 
 
 def handed_over(case: Case) -> Case:
-    """Everything unfinished becomes a person's."""
+    """The customer's open requests become a person's. News of approvals waits until triage may speak again."""
     for matter in case.standing(Standing.OPEN, Standing.ASKED):
+        if not matter.after_lapse:
+            case = case.with_matter(matter, standing=Standing.WITH_STAFF)
+    return case.but(question=None, questions_in_a_row=0, remark=None)
+
+
+def given_up(case: Case) -> Case:
+    """Everything unfinished becomes a person's, news included."""
+    for matter in case.standing(Standing.OPEN):
         case = case.with_matter(matter, standing=Standing.WITH_STAFF)
-    return case.but(question=None, questions_in_a_row=0, updates=(), remark=None)
+    return handed_over(case).but(updates=())
 
 
 def offers_a_person(outcome: Outcome) -> bool:
@@ -64,10 +75,15 @@ def offers_a_person(outcome: Outcome) -> bool:
         return False
     if isinstance(outcome.source, Ruling):
         return outcome.source.rule in (Rule.GOODS_WINDOW_PASSED, Rule.SUBSCRIPTION_WINDOW_PASSED)
-    return isinstance(outcome.source, Answer) and outcome.source.conclusion in (
-        Conclusion.NO_RECORD,
-        Conclusion.NOT_BORNE_OUT,
+    if not isinstance(outcome.source, Answer):
+        return False
+    # These answers report what the ledger says, which the customer may know to be wrong.
+    disputable = outcome.request.intent not in (
+        Intent.INVOICE_REQUEST,
+        Intent.SUBSCRIPTION_QUESTION,
+        Intent.REFUND_REQUEST,
     )
+    return disputable or outcome.source.conclusion == Conclusion.NO_RECORD
 
 
 def summary_for_staff(escalations: Sequence[Escalate]) -> Summary:
@@ -80,14 +96,18 @@ def summary_for_staff(escalations: Sequence[Escalate]) -> Summary:
     )
 
 
+def summary_on_stopping(case: Case, progress: Progress, reason: str) -> Summary:
+    findings = [call.finding for call in progress.calls if call.finding]
+    claims = tuple(claim for finding in findings for entry in finding.entries for claim in entry.claims)
+    requests = [Escalate(matter.request, reason) for matter in case.standing(Standing.OPEN, Standing.ASKED)]
+    summary = summary_for_staff([Escalate(None, reason, claims=claims), *requests])
+    untold = (f"The customer has not been told: {told(update)}" for update in case.updates)
+    return summary.model_copy(update={"unresolved": (*summary.unresolved, *untold)})
+
+
 def _line(request: CustomerRequest) -> str:
     intent = request.intent.replace("_", " ").capitalize()
     return f"{intent}: “{request.words}”" if request.words else intent
-
-
-def _targets(outcome: Outcome) -> tuple[Target, ...]:
-    source = outcome.source if isinstance(outcome, Tell) else None if isinstance(outcome, Ask) else outcome.ruling
-    return (source.target,) if isinstance(source, Ruling) else source.targets if isinstance(source, Answer) else ()
 
 
 def _without_dead_ends(ask: Ask) -> CustomerRequest:
@@ -104,7 +124,9 @@ def _without_dead_ends(ask: Ask) -> CustomerRequest:
 
 def _pruned(case: Case) -> Case:
     """Neither the case nor a brief may grow with the thread."""
-    finished = [matter for matter in case.matters if matter.standing not in LIVE][:-FINISHED_MATTERS_KEPT]
+    finished = [matter for matter in case.matters if matter.standing not in LIVE and not matter.pledges][
+        :-FINISHED_MATTERS_KEPT
+    ]
     live = {None, *(matter.request.id for matter in case.standing(*LIVE))}
     return case.but(
         matters=tuple(matter for matter in case.matters if matter not in finished),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agents.billing.contracts import Answer, Unresolved
-from agents.contracts import CustomerRequest
+from agents.contracts import CustomerRequest, Target
 from agents.refunds.contracts import Policy, Ruling
 from handoffs.contracts import Brief, Claim
 
@@ -45,6 +45,11 @@ class Escalate:
 
 
 Outcome = Propose | Tell | Ask | Escalate
+
+
+def targets_of(outcome: Outcome) -> tuple[Target, ...]:
+    source = outcome.source if isinstance(outcome, Tell) else None if isinstance(outcome, Ask) else outcome.ruling
+    return (source.target,) if isinstance(source, Ruling) else source.targets if isinstance(source, Answer) else ()
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ class Reading(Payload):
     choice: int | Literal["all"] | None = None  # A place in a list, counted from 1.
     agrees: bool | None = None
     corrects: bool = False
-    adds: bool = False
+    adds: bool = False  # "Also", "as well".
+    continues: bool = False  # Names one more thing and nothing else: "and the lamp too".
     withdraws: bool = False
     thanks: bool = False

@@ -7,13 +7,12 @@ from agents.billing.contracts import Answer, BillingFinding, Conclusion, Gap, Un
 from agents.contracts import CustomerRequest, Intent, Limit
 from agents.refunds.contracts import NEEDS_A_PERSON, Policy, RefundsFinding, Ruling
 from agents.triage.briefs import ASKED_OF_BILLING, billing_brief, refunds_brief
-from agents.triage.case import Case, Remark, Standing
-from agents.triage.decisions import Ask, Conclude, Customer, Delegate, Escalate, Outcome, Propose, Tell
+from agents.triage.case import MAX_QUESTIONS_IN_A_ROW, Case, Remark, Standing
+from agents.triage.decisions import Ask, Conclude, Customer, Delegate, Escalate, Outcome, Propose, Tell, targets_of
 from agents.triage.reading import SURE
 from handoffs.contracts import Finding, Violation
 from handoffs.hops import Progress
 
-MAX_QUESTIONS_IN_A_ROW = 2
 MAX_TRIES = 2
 FOR_STAFF = {
     Intent.DISPUTE: "The customer threatens a chargeback or legal action, or reports fraud.",
@@ -23,6 +22,7 @@ FOR_STAFF = {
 }
 MISHAPS = {
     "failed": "A payout failed.",
+    "elsewhere": "The customer may be taking back a request made on another ticket. Its approval carries a warning.",
     "unstoppable": "The customer took back a request whose payout had already begun.",
 }
 
@@ -127,19 +127,35 @@ def _on_rulings(request: CustomerRequest, answer: Answer, refunds: Consultation)
             yield Propose(request, ruling) if ruling.proposal else Tell(request, ruling)
 
 
+def _unless_said_before(case: Case, outcome: Outcome) -> Outcome:
+    """Giving the same answer twice running helps nobody, unless it is a document or a refund is under way."""
+    last = case.standing(Standing.ANSWERED)[-1:]
+    if (
+        not isinstance(outcome, Tell)
+        or outcome.request.intent == Intent.INVOICE_REQUEST
+        or case.standing(Standing.PROPOSED)
+    ):
+        return outcome
+    said = (outcome.request.intent, targets_of(outcome))
+    if last and last[0].was_told and said[1] and said == (last[0].request.intent, last[0].targets) and not case.updates:
+        return Escalate(outcome.request, "The customer asks again, and triage has nothing to add to its answer.")
+    return outcome
+
+
 def _conclude(case: Case, outcomes: list[Outcome]) -> Conclude:
+    outcomes = [_unless_said_before(case, outcome) for outcome in outcomes]
     no_question = ""
     if case.has(Limit.PERSON_DECIDES):
         no_question = "It is unclear what is meant, and a person decides on this ticket."
     elif case.questions_in_a_row >= MAX_QUESTIONS_IN_A_ROW:
-        no_question = f"{MAX_QUESTIONS_IN_A_ROW} questions did not settle what the customer means."
+        no_question = "Asking did not settle what the customer means."
     if no_question:
         outcomes = [
             Escalate(o.request, no_question, claims=o.doubt.claims if o.doubt else ()) if isinstance(o, Ask) else o
             for o in outcomes
         ]
     outcomes += [Escalate(None, MISHAPS[update.state]) for update in case.updates if update.state in MISHAPS]
-    nothing_asked = not case.matters and case.remark in (Remark.NOTED, Remark.THANKS)
+    nothing_asked = not case.matters and case.remark == Remark.NOTED and not case.updates
     if nothing_asked and no_question:
         return Conclude((Escalate(None, no_question),))
     return Conclude(tuple(outcomes), asks_how_to_help=nothing_asked)

@@ -3,9 +3,12 @@
 from collections import defaultdict
 from datetime import datetime
 
+from django.db.models import Q
+
+from agents.contracts import Limit
 from agents.refunds.contracts import CancellationProposal, Policy, RefundProposal, Rule
 from agents.triage import memory
-from agents.triage.case import Case, Update
+from agents.triage.case import Case, Pledge, Remark, Standing, Update
 from agents.triage.decisions import Propose
 from approvals import proposals
 from approvals.models import Approval, State
@@ -16,6 +19,7 @@ from handoffs.models import Run
 from support.tickets.models import Message, Ticket
 
 MESSAGES_QUOTED = 5
+KIND_REFUSED = {Limit.NO_REFUND: Approval.Kind.REFUND, Limit.NO_CANCELLATION: Approval.Kind.CANCEL_SUBSCRIPTION}
 
 
 class Referral(Payload):
@@ -28,8 +32,8 @@ class Referral(Payload):
 
 def queue_proposals(
     run: Run, ticket: Ticket, proposed: list[Propose], policy: Policy, now: datetime
-) -> dict[str, list[str]]:
-    """Turn proposals into approvals, and return their ids by request id."""
+) -> dict[str, list[Pledge]]:
+    """Turn proposals into approvals, and return them by request id."""
     made = defaultdict(list)
     for outcome in proposed:
         ruling, proposal = outcome.ruling, outcome.ruling.proposal
@@ -47,18 +51,32 @@ def queue_proposals(
             raise TypeError(f"the ruling {ruling.rule} proposes nothing")
         referral = Referral(approval_id=str(approval.id), rule=ruling.rule, proposal=proposal)
         hops.transfer(run, "approvals", f"{approval}: a person must approve it", referral, now)
-        made[outcome.request.id].append(str(approval.id))
+        made[outcome.request.id].append(Pledge(approval=str(approval.id), target=ruling.target))
     return made
 
 
-def withdraw_unwanted(case: Case, now: datetime) -> Case:
-    for approval_id in dict.fromkeys(case.to_withdraw):
-        approval = proposals.withdraw(approval_id, now)
+def withdraw_unwanted(case: Case, ticket: Ticket, now: datetime) -> Case:
+    """Withdraw this ticket's approvals. Another ticket's only get a warning, since the words may not be about them."""
+    for approval in proposals.withdraw(case.to_withdraw, now):
         if approval.state == State.WITHDRAWN or approval.state not in DROPPED:
             case = memory.hear_update(
                 case, _update(approval, "withdrawn" if approval.state in DROPPED else "unstoppable")
             )
-    return case.but(to_withdraw=())
+    if case.second_thoughts and ticket.customer:
+        theirs = Approval.objects.filter(
+            Q(charge__customer=ticket.customer) | Q(subscription__customer=ticket.customer)
+        )
+        doubted = theirs.filter(kind__in=[KIND_REFUSED[limit] for limit in case.second_thoughts])
+        caution = f"On ticket {ticket.id}, the customer may since have taken this back or disputed it. Read it first."
+        for approval in proposals.add_caution(doubted.exclude(subject=ticket.key), caution):
+            case = memory.hear_update(case, _update(approval, "elsewhere"))
+    return case.but(to_withdraw=(), second_thoughts=())
+
+
+def requote(ticket: Ticket, case: Case, now: datetime) -> None:
+    if any(matter.pledges for matter in case.matters):
+        only_thanks = case.remark == Remark.THANKS and not case.standing(Standing.OPEN)
+        proposals.requote(ticket.key, _words(ticket), warn=not only_thanks, now=now)
 
 
 def update_for(news: ApprovalChanged) -> Update:

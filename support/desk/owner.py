@@ -1,15 +1,19 @@
 """Triage as the owner of a ticket's runs. The decisions are in `agents.triage`; this stores their effects."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
+from pydantic import ValidationError
+
 from agents.refunds.contracts import DEFAULT_POLICY, RefundsFinding
 from agents.triage import closing, memory
-from agents.triage.case import Case, Standing
+from agents.triage.case import Case
 from agents.triage.decisions import Conclude, Customer, Delegate, Escalate, Propose
 from agents.triage.replies.letter import passed_to_a_person, write_reply
 from agents.triage.supervisor import decide
+from approvals.proposals import add_caution
 from approvals.states import ApprovalChanged
 from handoffs import hops, runs
 from handoffs.contracts import Summary
@@ -17,6 +21,7 @@ from handoffs.models import Event, Run
 from ledger.reservations import lock_records
 from support.desk import money
 from support.tickets.models import Message, Ticket
+from support.tickets.staff_actions import HandedBack
 from support.tickets.status import save_with_status
 
 Change = Callable[[Case], Case]
@@ -24,14 +29,17 @@ Change = Callable[[Case], Case]
 
 class TicketOwner:
     def read(self, run: Run, events: list[Event]) -> list[Change]:
-        return [_change_for(event) for event in events]
+        return [_change_for(event) for event in events if event.kind != HandedBack.kind]
 
     def absorb(self, run: Run, readings: list[Change], now: datetime) -> None:
         ticket, case = _load(run)
         for change in readings:
             case = change(case)
         # At once, in the transaction that marks the message as read: nobody can approve in between.
-        ticket.case = money.withdraw_unwanted(case, now).stored()
+        case = money.withdraw_unwanted(case, ticket, now)
+        if case.remark:  # Only a message leaves one.
+            money.requote(ticket, case, now)
+        ticket.case = case.stored()
         ticket.save(update_fields=["case"])
 
     def lock_evidence(self, finding: object) -> None:
@@ -55,15 +63,18 @@ class TicketOwner:
                 _conclude(run, ticket, case, decision, now)
 
     def give_up(self, run: Run, reason: str, now: datetime) -> None:
-        ticket, case = _load(run)
-        findings = [call.finding for call in hops.progress_of(run).calls if call.finding]
-        claims = tuple(claim for finding in findings for entry in finding.entries for claim in entry.claims)
-        requests = [matter.request for matter in case.standing(Standing.OPEN, Standing.ASKED)]
-        stop = Escalate(None, f"Triage stopped: {reason}.", claims=claims)
-        _escalate(run, ticket, closing.summary_for_staff([stop, *(Escalate(r, stop.reason) for r in requests)]), now)
+        ticket = Ticket.objects.get(id=run.subject_id)
+        summary = Summary(reason=f"Triage stopped: {reason}.")
+        with suppress(ValidationError):  # The stored state may be the very thing that cannot be read.
+            case = Case.model_validate(ticket.case)
+            summary = closing.summary_on_stopping(case, hops.progress_of(run), summary.reason)
+            ticket.case = closing.given_up(case).stored()
+        add_caution(ticket.approvals, "Triage could not work the latest turn of this ticket. Read the ticket first.")
+        _escalate(run, ticket, summary, now)
         if not ticket.taken_over_by_id:
             _reply(run, ticket, passed_to_a_person(), now)
-        _close(run, ticket, closing.handed_over(case), "gave_up", now)
+        runs.close_run(run, "gave_up", now)
+        save_with_status(ticket)
 
 
 def _change_for(event: Event) -> Change:
@@ -83,11 +94,11 @@ def _change_for(event: Event) -> Change:
 
 def _conclude(run: Run, ticket: Ticket, case: Case, conclusion: Conclude, now: datetime) -> None:
     proposals = [outcome for outcome in conclusion.outcomes if isinstance(outcome, Propose)]
-    approvals = money.queue_proposals(run, ticket, proposals, DEFAULT_POLICY, now)
+    pledges = money.queue_proposals(run, ticket, proposals, DEFAULT_POLICY, now)
     if escalations := [outcome for outcome in conclusion.outcomes if isinstance(outcome, Escalate)]:
         _escalate(run, ticket, closing.summary_for_staff(escalations), now)
     _reply(run, ticket, write_reply(case, conclusion, DEFAULT_POLICY), now)
-    _close(run, ticket, closing.after(case, conclusion, approvals), "concluded", now)
+    _close(run, ticket, closing.after(case, conclusion, pledges), "concluded", now)
 
 
 def _load(run: Run) -> tuple[Ticket, Case]:

@@ -1,6 +1,7 @@
 """Serving HTTP, and ending a long-running command."""
 
 import errno
+import logging
 import os
 import signal
 import socket
@@ -16,6 +17,7 @@ from waitress.server import create_server
 
 from support.operations.worker import working
 
+logger = logging.getLogger(__name__)
 # Past this, waitress refuses a request before storing it. Smaller ones get the API's own error.
 MAX_REQUEST_BYTES = 32 * 1024 * 1024
 
@@ -34,6 +36,7 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
         )
         on_ready(f"http://{host}:{listener.getsockname()[1]}")
         server.run()
+        logger.info("Stopping, once the tasks under way are done.")
 
 
 @contextmanager
@@ -57,5 +60,7 @@ def _listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), backlog=1024)
     except (OSError, OverflowError) as error:
         if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
-            raise CommandError(f"Port {port} is already in use on {host}. Choose another with --port.") from error
+            raise CommandError(
+                f"Port {port} is already in use on {host}. Choose another with --port, or PORT= for make."
+            ) from error
         raise CommandError(f"Cannot listen on {host}, port {port}: {error}") from error

@@ -57,7 +57,9 @@ class TicketAdmin(PageAdmin[Ticket]):
                 if body.strip() or not resolving:
                     staff_actions.reply(ticket, actor=actor, body=body, now=timezone.now())
                 if resolving:
-                    staff_actions.resolve(ticket, actor=actor, last_seen_message=int(seen) if seen.isdecimal() else 0)
+                    staff_actions.resolve(
+                        ticket, actor=actor, last_seen_message=int(seen) if seen.isdecimal() else 0, now=timezone.now()
+                    )
         except BadMessage as error:
             messages.error(request, f"Nothing was sent. The reply {error.problem}")
         except staff_actions.CustomerWroteAgain:

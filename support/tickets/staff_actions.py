@@ -16,6 +16,12 @@ from support.tickets.models import Message, Ticket
 from support.tickets.status import save_with_status
 
 
+class HandedBack(runs.News):
+    """A person is done with the ticket, and triage has news that it held back meanwhile."""
+
+    kind = "handed_back"
+
+
 class CustomerWroteAgain(Exception):
     """The person acted on a page that does not show the customer's latest message."""
 
@@ -27,14 +33,17 @@ def reply(ticket: Ticket, *, actor: User, body: str, now: datetime) -> None:
         ticket.taken_over_by = actor
 
 
-def resolve(ticket: Ticket, *, actor: User, last_seen_message: int) -> None:
+def resolve(ticket: Ticket, *, actor: User, last_seen_message: int, now: datetime) -> None:
     """End the person's part. Approvals carry on, and triage answers any later message."""
     with _locked(ticket, actor):
         if ticket.messages.filter(author=Message.Author.CUSTOMER, id__gt=last_seen_message).exists():
             raise CustomerWroteAgain
         ticket.taken_over_by, ticket.escalated = None, False
         if not runs.has_live_run(ticket.key):
-            ticket.case = handed_over(Case.model_validate(ticket.case)).stored()
+            case = handed_over(Case.model_validate(ticket.case))
+            ticket.case = case.stored()
+            if case.updates:
+                runs.publish(ticket.key, HandedBack(), now)
 
 
 @contextmanager

@@ -27,7 +27,9 @@ def _status(ticket: Ticket) -> Status:
         return Status.WITH_STAFF
     if runs.has_live_run(ticket.key):
         return Status.WORKING
-    states = set(ticket.approvals.values_list("state", flat=True))
+    # A retry is `paying` for a moment, and its outcome is as unknown as before.
+    payouts = ticket.approvals.values_list("state", "attempts")
+    states = {State.UNKNOWN if state == State.PAYING and attempts > 1 else state for state, attempts in payouts}
     if ticket.escalated or State.UNKNOWN in states:
         return Status.WITH_STAFF
     if Case.model_validate(ticket.case).question:

@@ -71,6 +71,18 @@ CASES = {
         Rule.DUPLICATE,
         24000,
     ),
+    "third of a chain": (
+        lambda s: twice(s, hours=19).charge("third", 24000, 6 - 38 / 24, order="5001").refund("again", 24000),
+        request("third", DUPLICATE),
+        Rule.DUPLICATE,
+        24000,
+    ),
+    "price unknown": (
+        lambda s: twice(s).change("orders", "5001", items=[]),
+        request("again", DUPLICATE),
+        Rule.PART_PAYMENT,
+        None,
+    ),
     "duplicate only asked about": (twice, request("again", QUESTION), Rule.NOT_ASKED, None),
     "duplicate at 120 days": (lambda s: twice(s, days=120), request("again", DUPLICATE), Rule.DUPLICATE, 24000),
     "duplicate at 121 days": (lambda s: twice(s, days=121), request("again", DUPLICATE), Rule.OLD_MISTAKE, None),

@@ -40,6 +40,8 @@ def acted_on(text, **options):
         ("End my plan and refund this month", {"cancel_subscription", "refund_request"}),
         ("Send me March's receipt. Also the export button is broken on your site.", {"invoice_request", "other"}),
         ("I need last month's receipt. Could you send it?", {"invoice_request"}),
+        ("Please cancel my order", {"other"}),
+        ("I sent the tuner back. When will the refund reach me?", {"refund_status"}),
         ("Refund the tuner or replace it", {"exchange"}),
         ("I don't want a replacement, I want a refund", {"refund_request"}),
         ("No need for a manager, just refund the tuner", {"refund_request"}),
@@ -82,6 +84,7 @@ def test_speaking_of_a_refund_or_a_cancellation_is_not_asking_for_one(text):
     [
         ("Refund March but keep my subscription running", Limit.NO_CANCELLATION, []),
         ("I don't want my money back, only an explanation", Limit.NO_REFUND, []),
+        ("Don't refund anything yet", Limit.NO_REFUND, []),
         ("Refund only the tuner", Limit.ONLY_ITEMS, ["tuner"]),
         ("Refund all of it apart from the guitar and the cables", Limit.KEEP_ITEMS, ["guitar", "cables"]),
         ("I want a refund, but not for the tuner", Limit.KEEP_ITEMS, ["tuner"]),

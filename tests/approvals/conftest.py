@@ -1,5 +1,7 @@
 import pytest
 
+from approvals import tasks
+
 
 @pytest.fixture
 def ticket(shop, write):
@@ -8,3 +10,8 @@ def ticket(shop, write):
     ticket = write("Please refund the tuner")
     assert ticket.pending == [("ch_5001", 1550)]
     return ticket
+
+
+@pytest.fixture
+def payout_held_back(monkeypatch):
+    monkeypatch.setattr(tasks.pay, "delay", lambda **ids: None)

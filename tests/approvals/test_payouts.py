@@ -4,32 +4,19 @@ import pytest
 from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
-from approvals import decisions, manual, payouts, tasks
+from approvals import decisions, manual, payouts
 from approvals.gateways import GATEWAYS
 from approvals.gateways.base import Declined
-from approvals.models import Approval, AuditEntry, SandboxPayout
+from approvals.models import Approval, AuditEntry
 from approvals.states import Refused
 from handoffs import leases
-from ledger.models import Refund, Reservation, Subscription
+from ledger.models import Reservation, Subscription
 from ledger.queries import read_charge
 from support.desk import tasks as desk_tasks
+from tests.approvals.steps import approve, books
 from tests.servers import eventually
 
 SANDBOX = GATEWAYS["sandbox"]
-
-
-def approve(ticket, actor):
-    return decisions.approve(ticket.approval, actor=actor, goods="need_not", now=timezone.now())
-
-
-def books():
-    """What the provider paid, beside what our ledger says."""
-    return [list(model.objects.values_list("amount_minor", flat=True)) for model in (SandboxPayout, Refund)]
-
-
-@pytest.fixture
-def payout_held_back(monkeypatch):
-    monkeypatch.setattr(tasks.pay, "delay", lambda **ids: None)
 
 
 @pytest.fixture

@@ -78,11 +78,8 @@ def test_commands_that_race_to_prepare_an_empty_folder_all_succeed(seamdesk):
 def test_a_taken_port_is_named(seamdesk):
     with socket.create_server(("127.0.0.1", seamdesk.port)):
         result = seamdesk.run("serve", "--port", seamdesk.port)
-    assert result.returncode == 1
-    assert (
-        result.stderr
-        == f"CommandError: Port {seamdesk.port} is already in use on 127.0.0.1. Choose another with --port.\n"
-    )
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert f"Port {seamdesk.port} is already in use on 127.0.0.1" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,12 @@ from celery.worker import state as worker_state
 from django.db import transaction
 from django.utils import timezone
 
+from approvals.models import Approval
 from handoffs import hops, leases
 from handoffs.contracts import Brief
 from handoffs.models import Handoff, Run
 from support.desk import owner, tasks
+from support.tickets.models import Ticket
 from tests.servers import eventually
 
 ASK = "Please refund the tuner"
@@ -164,3 +166,11 @@ def test_the_sweeper_backs_off_from_a_row_that_only_waits(send, monkeypatch, con
     for second in range(120):
         tasks.engine.sweep(start + timedelta(seconds=second))
     assert len(sent) == 6  # At once, then after 2, 6, 14, 30 and 62 seconds.
+
+
+def test_a_ticket_whose_stored_state_cannot_be_read_goes_to_a_person_with_a_warning_on_its_approval(write):
+    ticket = write(ASK)
+    Ticket.objects.update(case={"from_a_later_release": True})
+    assert ticket.say("Never mind").status == "with_staff"
+    assert "Read the ticket first" in Approval.objects.get().caution
+    assert Ticket.objects.get().case == {"from_a_later_release": True}

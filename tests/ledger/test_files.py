@@ -40,8 +40,9 @@ def test_export_holds_all_that_was_imported(shop, run_import):
 def test_importing_a_file_or_its_export_again_changes_nothing(shop, run_import):
     data = shop.plan().order().refund("ch_5001", 500).data
     run_import(data)
+    charges = list(Charge.objects.values())
     assert run_import(data) == run_import(export_ledger()) == "0 added, 0 updated, 8 unchanged."
-    assert read_charge("ch_5001").version == read_charge("sub_1").version + 1
+    assert list(Charge.objects.values()) == charges
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from ledger.importing import import_ledger
 from ledger.items import Item
 from ledger.queries import read_account, read_charge
 from ledger.reservations import CannotReserve
-from tests.shop import TUNER
+from tests.shop import TUNER, ago
 
 pytestmark = pytest.mark.django_db
 
@@ -17,7 +17,9 @@ pytestmark = pytest.mark.django_db
 def reserve(holder, amount_minor, *items):
     with transaction.atomic():
         items = tuple(Item(**item) for item in items)
-        reservations.reserve_refund(holder=holder, charge_id="ch_5001", amount_minor=amount_minor, items=items)
+        reservations.reserve_refund(
+            holder=holder, charge_id="ch_5001", amount_minor=amount_minor, items=items, now=timezone.now()
+        )
 
 
 def test_refunds_and_reservations_count_against_a_charge_and_failed_refunds_do_not(shop):
@@ -44,14 +46,15 @@ def test_racing_reservations_never_exceed_the_charge(shop, race):
     assert [type(result) for result in results if result] == [CannotReserve] * 7
 
 
+@pytest.mark.parametrize("reference", ["re_provider", "paid by bank transfer"])
 @pytest.mark.parametrize("imported_first", [False, True])
-def test_a_refund_paid_here_counts_once_when_it_comes_back_in_a_file(shop, imported_first):
+def test_a_refund_paid_here_counts_once_when_it_comes_back_in_a_file(shop, imported_first, reference):
     shop.order().load()
     reserve("a", 1550, TUNER)
-    shop.refund("ch_5001", 1550, id="re_provider")
+    shop.refund("ch_5001", 1550, "pending", id="re_provider", created_at=timezone.now().isoformat())
     if imported_first:
         shop.load()
-    reservations.settle_refund(holder="a", reference="re_provider", now=timezone.now())
+    reservations.settle_refund(holder="a", reference=reference, now=timezone.now())
     version = read_charge("ch_5001").version
 
     shop.load().load()
@@ -62,7 +65,23 @@ def test_a_refund_paid_here_counts_once_when_it_comes_back_in_a_file(shop, impor
     assert charge.version == version
 
 
-def test_an_older_file_does_not_undo_a_cancellation(shop):
+def test_an_older_refund_of_the_same_amount_is_not_taken_for_ours(shop):
+    shop.order().load()
+    reserve("a", 900)
+    reservations.settle_refund(holder="a", reference="re_ours", now=timezone.now())
+    shop.refund("ch_5001", 900).load()
+    assert read_charge("ch_5001").remaining_minor == 28250 - 1800
+
+
+def test_our_refund_can_come_back_as_failed(shop):
+    shop.order().load()
+    reserve("a", 900)
+    reservations.settle_refund(holder="a", reference="re_ours", now=timezone.now())
+    shop.refund("ch_5001", 900, "failed", id="re_ours").load()
+    assert (read_charge("ch_5001").givebacks, read_charge("ch_5001").failed_refunds_minor) == ((), 900)
+
+
+def test_an_older_file_does_not_undo_a_cancellation_and_a_newer_one_can_restart_the_plan(shop):
     shop.plan().load()
     renews_at, asked_at = read_account("alice").subscriptions["sub"].renews_at, timezone.now()
     reservations.reserve_cancellation(holder="a", subscription_id="sub", requested_at=asked_at)
@@ -79,3 +98,5 @@ def test_an_older_file_does_not_undo_a_cancellation(shop):
         renews_at,
         None,
     )
+    shop.change("subscriptions", "sub", renews_at=ago(-60)).load()
+    assert read_account("alice").subscriptions["sub"].status == "active"

@@ -70,6 +70,19 @@ def test_a_complaint_is_offered_a_refund(two_orders, write, answer, status, pend
     assert (ticket.say(answer).status, ticket.pending) == (status, pending)
 
 
+def test_a_whole_order_can_be_narrowed_later(two_orders, write):
+    assert write("I want a refund").say("the second one").say("only the tuner please").pending == [("ch_5002", 1550)]
+
+
+def test_a_list_that_is_refused_is_not_shown_again(two_orders, write):
+    assert write("I want a refund").say("neither").status == "with_staff"
+
+
+def test_the_same_refusal_is_not_given_twice(shop, write):
+    shop.order(delivered=45).load()
+    assert write("Refund my order").say("That's absurd. I want a refund!").status == "with_staff"
+
+
 def test_a_greeting_is_asked_what_it_needs(two_orders, write):
     ticket = write("Hello!")
     assert ticket.status == "waiting_customer"
@@ -86,6 +99,11 @@ def test_a_greeting_is_asked_what_it_needs(two_orders, write):
         ("On second thought, only one of them", "waiting_approval", [("ch_5002", 900)]),
         ("Actually, refund the tuner instead", "waiting_approval", [("ch_5002", 1550)]),
         ("Sorry, I meant order 5001", "waiting_approval", [("ch_5001", 24000)]),
+        ("How long will it take?", "waiting_approval", [("ch_5002", 2700)]),
+        ("No wait, just the tuner", "waiting_approval", [("ch_5002", 1550)]),
+        ("Sorry, I meant I'm keeping the cables and returning the tuner", "waiting_approval", [("ch_5002", 1550)]),
+        ("Refund the tuner. I'm keeping the guitar.", "waiting_approval", [("ch_5002", 1550), ("ch_5002", 2700)]),
+        ("Also refund order 5001, only the guitar", "waiting_approval", [("ch_5001", 24000), ("ch_5002", 2700)]),
         ("Never mind, they work after all", "resolved", []),
         ("Please cancel the refund", "resolved", []),
         ("I'll keep the cables", "resolved", []),

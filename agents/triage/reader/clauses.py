@@ -25,7 +25,7 @@ _SUBJECTS = word_set("i we you it they there he she that this what why when wher
 _VERBS = AUXILIARIES | word_set(
     """want need like send give refund return cancel stop keep keeps tell explain let get put make leave fix help
     reimburse replace exchange swap email resend check came broke took went got fit fits works leaks looks feels
-    stays smells end terminate close
+    stays smells end terminate close returning sending
     seems shows says please kindly"""
 )
 _PUNCTUATION = " ,:(-–—"
@@ -66,6 +66,12 @@ def is_an_addition(clause: str) -> bool:
     """Adds a thing and says nothing of it, as in "and the blanket too"."""
     marked = re.fullmatch(r"(oh )?(and |also |plus )*(the|my|both) [\w ]{1,30} (too|as well)( please)?\W*", clause)
     return bool(marked) and not _has_verb(clause.replace("please", "")) and "invoice" not in clause
+
+
+def is_a_restriction(clause: str) -> bool:
+    """Narrows to a thing and says nothing of it, as in "no, just the lamp"."""
+    marked = re.fullmatch(r"((no|wait|sorry|actually|oh)\W+)*(just|only) (for )?(the|my) [\w ,]{1,60}\W*", clause)
+    return bool(marked) and not _has_verb(clause.replace("please", "")) and not re.search("invoice|receipt", clause)
 
 
 def _starts_a_clause(before: str, joint: str, piece: str, in_a_list: bool) -> bool:

@@ -6,8 +6,8 @@ from enum import StrEnum, auto
 
 from agents.contracts import Intent
 from agents.triage.reader.classifier import Scores, load_classifier
-from agents.triage.reader.clauses import clauses_of, is_an_addition, is_an_exception
-from agents.triage.reader.stance import CUES, Stance, cancels_a_subscription, respelt, stance_on
+from agents.triage.reader.clauses import clauses_of, is_a_restriction, is_an_addition, is_an_exception
+from agents.triage.reader.stance import CUES, Stance, cancels_a_subscription, cancels_something_else, respelt, stance_on
 from agents.triage.reading import SURE
 
 # A request that is not spelt out stays just under the confidence at which triage acts, so it is confirmed first.
@@ -110,13 +110,17 @@ def _label(text: str, number: int, sentence: str, message: str, scores: Scores) 
         return Clause(text, number, Aside.REFUSAL, 1, refuses)
     if text != sentence and is_an_exception(text):
         return Clause(text, number, Aside.EXCEPTION, 1)
-    if is_an_addition(text):
+    if is_an_addition(text) or is_a_restriction(text):
         return Clause(text, number, Aside.REFERENCE, 1)
 
     scores = _weighed(scores, text, message, stances)
     name = max(scores, key=scores.__getitem__)
     label, confidence = LABELS[name], scores[name] / sum(scores.values())
-    if label in ACTIONS:
+    if label == Intent.CANCEL_SUBSCRIPTION and (
+        cancels_something_else(text) or (not stances[Intent(label)] and confidence < 0.8)
+    ):
+        label = Intent.OTHER  # An order, or a change of plan: a person's job either way.
+    elif label in ACTIONS:
         has_object = label == Intent.REFUND_REQUEST or cancels_a_subscription(text, message)
         if stances[Intent(label)] != Stance.ASKS or not has_object:
             confidence = min(confidence, UNSPOKEN)

@@ -49,7 +49,8 @@ def read(text: str, *, message_id: int, sent_at: datetime, subject: str = "") ->
         choice=_choice(message),
         agrees=_agreement(clauses, message),
         corrects=bool(_CORRECTION.search(message)) and not _ADDITION.search(message),
-        adds=any(is_an_addition(clause.text) for clause in clauses),
+        adds=bool(_ADDITION.search(message)),
+        continues=any(is_an_addition(clause.text) for clause in clauses),
         withdraws=any(clause.label == Aside.WITHDRAWAL and clause.confidence >= SURE for clause in clauses),
         thanks=bool(re.search(r"\b(thanks?|thx|ty|cheers|appreciated?|great|perfect)\b", message)),
     )

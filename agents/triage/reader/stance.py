@@ -101,6 +101,7 @@ _HOW = re.compile(
     r"|^((and|but|or|so) )?(do (?!not)|does |are (?!you able)|is (?!it possible|there any)"
     r"|will (?!you)|would (?!you|it be|like|love|app))"
 )
+_A_PLAN = re.compile(rf"\b({_SERVICE}|charging|renew\w*|subscribed)\b")
 _NOT_A_PLAN = re.compile(r"\b(order|purchase|delivery|shipment|item|newsletter|emails|mailing)\b")
 _NO_OBJECT = re.compile(
     r"\bcancel\w*( me| us)?(\W*$| (please|now|today|immediately|asap|right|at|from|as of|effective)\b)"
@@ -129,12 +130,14 @@ def stance_on(action: Intent, clause: str, sentence: str) -> Stance | None:
     return next((stance for stance in (Stance.REFUSES, *Stance) if stance in stances), None)
 
 
+def cancels_something_else(clause: str) -> bool:
+    return bool(_NOT_A_PLAN.search(clause)) and not _A_PLAN.search(clause)
+
+
 def cancels_a_subscription(clause: str, message: str) -> bool:
     """A bare "cancel it" means a subscription only where the message speaks of one."""
-    if re.search(rf"\b({_SERVICE}|charging|renew\w*|subscribed)\b", clause):
+    if _A_PLAN.search(clause):
         return True
-    if _NOT_A_PLAN.search(clause):
-        return False
     bare = bool(_NO_OBJECT.search(clause))
     if re.search(rf"\b({PLAN}|renew\w*)\b", message):
         return bare or bool(re.search(r"\b(it|that|this|mine)\b", clause))
@@ -144,7 +147,7 @@ def cancels_a_subscription(clause: str, message: str) -> bool:
 def _stance(action: Intent, cue: re.Match[str], sentence: str) -> Stance:
     before = " ".join([*words_of(_POLITE_IF.sub("", cue.string[: cue.start()])), ""])
     if _REFUSED_BEFORE.search(before) or _REFUSED_AFTER.match(cue.string, cue.end()):
-        if _WAITING.search(cue.string):  # "Still no refund" refuses nothing.
+        if _WAITING.search(cue.string) and "do not " not in before:  # "Still no refund" refuses nothing.
             return Stance.REPORTS
         return Stance.SUPPOSES if _SUPPOSING.search(before) else Stance.REFUSES
     if _SUPPOSING.search(before) or (cue[0] == "refunds" and _last(_WISH, before) < 0):

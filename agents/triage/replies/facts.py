@@ -132,21 +132,19 @@ def _failure(charges: list[ChargeRecord], facts: Account) -> Iterator[str]:
 
 
 def _parcel(order: OrderRecord) -> str:
-    sentence = {
-        "pending": _("Order {number} ({items}) is being prepared and hasn't shipped yet."),
-        "shipped": _("Order {number} ({items}) has shipped and is on its way to you."),
-        "cancelled": _("Order {number} ({items}) was cancelled."),
-        "delivered": _("Our records show that order {number} ({items}) was delivered on {date}.")
-        if order.delivered_at
-        else _("Our records show order {number} ({items}) as delivered."),
-    }[order.status].format(
-        number=order.id, items=item_names(order.items), date=order.delivered_at and day(order.delivered_at)
-    )
+    sentences = {
+        "pending": _("Order {number}, with {items}, is being prepared and hasn't shipped yet."),
+        "shipped": _("Order {number}, with {items}, has shipped. I don't have a delivery date for it."),
+        "cancelled": _("Order {number}, with {items}, was cancelled."),
+        "delivered": _("Our records show order {number}, with {items}, as delivered."),
+    }
+    items = item_names(order.items) or _("your goods")
+    parts = [sentences[order.status].format(number=order.id, items=items)]
+    if order.delivered_at:
+        parts.append(_("The delivery is dated {date}.").format(date=day(order.delivered_at)))
     if order.tracking:
-        sentence += " " + _("The tracking number is {tracking}.").format(tracking=order.tracking)
-    if order.status == "delivered":
-        sentence += " " + _("If it hasn't reached you, ask me for a person and we'll look into it.")
-    return sentence
+        parts.append(_("The tracking number is {tracking}.").format(tracking=order.tracking))
+    return " ".join(parts)
 
 
 def _nothing_found(intent: Intent) -> str:

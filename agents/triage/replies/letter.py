@@ -14,8 +14,7 @@ from agents.triage.replies import facts, questions, rulings, updates
 
 
 def write_reply(case: Case, conclusion: Conclude, policy: Policy) -> str:
-    paragraphs = list(dict.fromkeys(_paragraphs(case, conclusion, policy)))
-    return "\n\n".join(paragraphs) or _remark(case)
+    return "\n\n".join(_paragraphs(case, conclusion, policy)) or _remark(case)
 
 
 def passed_to_a_person() -> str:
@@ -25,14 +24,12 @@ def passed_to_a_person() -> str:
 def _paragraphs(case: Case, conclusion: Conclude, policy: Policy) -> Iterator[str]:
     outcomes = conclusion.outcomes
     yield from map(updates.told, case.updates)
-    for outcome in outcomes:
-        if isinstance(outcome, Propose):
-            yield rulings.proposed(outcome.ruling)
-    if any(isinstance(o, Propose) and isinstance(o.ruling.proposal, RefundProposal) for o in outcomes):
+    proposed = [outcome.ruling for outcome in outcomes if isinstance(outcome, Propose)]
+    refunds = [ruling for ruling in proposed if isinstance(ruling.proposal, RefundProposal)]
+    yield from map(rulings.proposed, [ruling for ruling in proposed if ruling not in refunds] + refunds)
+    if refunds:
         yield _("Once it's approved, the money goes back to your original payment method, and I'll let you know here.")
-    for outcome in outcomes:
-        if isinstance(outcome, Tell):
-            yield _told(outcome, policy)
+    yield from dict.fromkeys(_told(outcome, policy) for outcome in outcomes if isinstance(outcome, Tell))
 
     escalations = [outcome for outcome in outcomes if isinstance(outcome, Escalate)]
     if escalations:
@@ -51,7 +48,7 @@ def _told(tell: Tell, policy: Policy) -> str:
     if isinstance(tell.source, Answer):
         return facts.report(tell.request.intent, tell.source)
     if isinstance(tell.source, Ruling):
-        return rulings.explained(tell.source, policy)
+        return rulings.explained(tell.request.intent, tell.source, policy)
     return rulings.the_policy(tell.source)
 
 
@@ -64,7 +61,7 @@ def _handover(escalations: list[Escalate], *, is_all: bool) -> str:
         reasons = [_("Of course.")]
     elif intents and not any(reasons):
         reasons = [
-            _("Thanks for letting us know.")
+            _("That's not something I can sort out myself.")
             if is_all
             else _("There's a part of your message that I can't deal with myself.")
         ]

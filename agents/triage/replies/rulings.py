@@ -3,6 +3,7 @@
 from django.utils.translation import gettext as _
 
 from agents.claims import facts_in
+from agents.contracts import Intent
 from agents.refunds.contracts import Policy, RefundProposal, Rule, Ruling
 from agents.triage.replies.facts import explain, plan_standing, refunds_on
 from agents.triage.replies.records import about, day, item_names, paid_for
@@ -42,14 +43,27 @@ def proposed(ruling: Ruling) -> str:
     }[ruling.rule].format(**fields)
 
 
-def explained(ruling: Ruling, policy: Policy) -> str:
+def explained(intent: Intent, ruling: Ruling, policy: Policy) -> str:
     facts = facts_in(ruling.claims)
     if ruling.target.charge is None:
         plan = facts.subscriptions[str(ruling.target.subscription)]
         return plan_standing(plan)
     charge = facts.charges[ruling.target.charge]
-    if ruling.rule == Rule.ALREADY_REFUNDED:
-        return " ".join([*refunds_on(charge, facts), _("So there's nothing more to ask for on that.")])
+    if ruling.rule == Rule.ALREADY_REFUNDED and intent == Intent.DUPLICATE_CHARGE:
+        return " ".join(
+            [
+                _("Yes, {amount} was charged in error on {date}.").format(**about(charge, facts)),
+                *refunds_on(charge, facts),
+            ]
+        )
+    if ruling.rule == Rule.ALREADY_REFUNDED and intent == Intent.REFUND_REQUEST:
+        waiting = any(giveback.status == "reserved" for giveback in charge.givebacks)
+        ending = (
+            _("I'll write on the ticket where you first asked as soon as there's news.")
+            if waiting
+            else _("So there's nothing more to refund on that.")
+        )
+        return " ".join([*refunds_on(charge, facts), ending])
     if ruling.rule == Rule.NEVER_SUCCEEDED:
         return _(
             "The payment of {amount} on {date}, for {purchase}, hasn't gone through, so there's nothing to refund."

@@ -30,6 +30,7 @@ def _of_refund() -> dict[str, str]:
         ),
         "failed": _("I'm sorry, your refund of {amount} couldn't be paid."),
         "unknown": _("We're still confirming your refund of {amount} with our payment provider. Our team is on it."),
+        "elsewhere": _("A refund of {amount} is under way on another of your tickets, so I've alerted our team."),
         "unstoppable": _("The refund of {amount} was already on its way, so I couldn't stop it."),
     }
 
@@ -46,5 +47,6 @@ def _of_cancellation() -> dict[str, str]:
         "lapsed": _("Something changed on your {plan} plan while the cancellation was waiting, so I've looked again."),
         "failed": _("I'm sorry, cancelling your {plan} plan didn't work."),
         "unknown": _("We're still confirming the cancellation of your {plan} plan. Our team is on it."),
+        "elsewhere": _("You asked to cancel your {plan} plan on another ticket, so I've alerted our team."),
         "unstoppable": _("Cancelling your {plan} plan was already under way, so I couldn't stop it."),
     }

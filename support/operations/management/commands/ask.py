@@ -24,7 +24,7 @@ class Command(BaseCommand):
         try:
             ticket = open_ticket(customer_email=email, body=text, channel=Message.Channel.COMMAND, now=timezone.now())
         except BadMessage as error:
-            raise CommandError(f"{'The text' if error.field == 'body' else 'EMAIL'} {error.problem}") from error
+            raise CommandError(f"{'The text' if error.field == 'body' else repr(email)} {error.problem}") from error
         with working() if settings.EMBEDDED else nullcontext():
             if not wait_for_reply(ticket, config().max_seconds + 2 * config().lease_seconds):
                 raise CommandError(f"Ticket {ticket.id} is stored, but has no reply yet. Is a worker running?")
