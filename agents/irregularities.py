@@ -1,5 +1,7 @@
 """Charges that should not have been made. Billing reports them, and the policy refunds them."""
 
+from bisect import bisect_left
+from collections.abc import Iterator
 from datetime import timedelta
 
 from ledger.items import price_of
@@ -30,15 +32,18 @@ def is_after_cancelling(charge: ChargeRecord, account: Account) -> bool:
 
 def _run_of_twins(charge: ChargeRecord, account: Account) -> list[ChargeRecord]:
     """The charges of this amount that reach this one in steps of at most 24 hours, oldest first."""
-    run: list[ChargeRecord] = []
-    for other in account.charges_for(order=charge.order, subscription=charge.subscription):
-        if other.succeeded and (other.amount_minor, other.currency) == (charge.amount_minor, charge.currency):
-            if run and other.created_at - run[-1].created_at > DUPLICATE_SPAN:
-                if charge in run:
-                    break
-                run = []
-            run.append(other)
-    return run
+    charges = account.charges_for(order=charge.order, subscription=charge.subscription)
+    place = bisect_left(charges, charge.created_at, key=lambda other: other.created_at)
+
+    def reached(places: range) -> Iterator[ChargeRecord]:
+        last = charge
+        for other in (charges[index] for index in places):
+            if abs(other.created_at - last.created_at) > DUPLICATE_SPAN:
+                return
+            if other.succeeded and (other.amount_minor, other.currency) == (charge.amount_minor, charge.currency):
+                yield (last := other)
+
+    return [*reached(range(place - 1, -1, -1))][::-1] + [*reached(range(place, len(charges)))]
 
 
 def _price(charge: ChargeRecord, account: Account) -> int:

@@ -106,13 +106,13 @@ class Account:
         return found
 
     def charges_for(self, *, order: str | None = None, subscription: str | None = None) -> list[ChargeRecord]:
-        """An order's charges or, with no order given, a subscription's."""
+        """An order's charges or, with no order given, a subscription's. Oldest first."""
         return self._charges_by_owner.get((order, None) if order else (None, subscription), [])
 
     @cached_property
     def _charges_by_owner(self) -> dict[tuple[str | None, str | None], list[ChargeRecord]]:
         grouped: dict[tuple[str | None, str | None], list[ChargeRecord]] = defaultdict(list)
-        for charge in self.charges.values():
+        for charge in sorted(self.charges.values(), key=lambda charge: (charge.created_at, charge.id)):
             if charge.order or charge.subscription:
                 grouped[(charge.order, None) if charge.order else (None, charge.subscription)].append(charge)
         return grouped

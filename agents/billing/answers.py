@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from agents.billing.baskets import holding
@@ -54,8 +55,11 @@ class Enquiry:
 
     def all_charges(self, purchases: list[Purchase]) -> list[ChargeRecord]:
         """Every charge of these purchases, however the references narrowed them."""
-        whole = among(self.purchases, [purchase.target for purchase in purchases])
-        return sorted((c for purchase in whole for c in purchase.charges), key=lambda charge: charge.created_at)
+        charges = (
+            self.account.charges_for(order=p.target.order, subscription=p.target.subscription) or p.charges
+            for p in purchases
+        )
+        return sorted(chain.from_iterable(charges), key=lambda charge: charge.created_at)
 
 
 def refund(enquiry: Enquiry) -> Found:

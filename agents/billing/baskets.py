@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from agents.billing.contracts import Gap, Unsure
+from agents.billing.contracts import MAX_CANDIDATES, Gap, Unsure
 from agents.billing.items import Line, lines_named, lines_of, lines_priced, quantity_meant, told_apart
 from agents.billing.purchases import Purchase, described, is_amount
 from agents.contracts import Mention, References, Role, Target
@@ -97,12 +97,12 @@ def _is_a_doubt(role: Role, matches: Matches, lines: list[Line], references: Ref
 
 def _lines_meant(mention: Mention, lines: list[Line], pool: list[Purchase], references: References) -> list[Line]:
     fitting = lines_named(mention, lines, references.amounts)
-    if len({line.order.id for line in fitting}) > 1:
-        holders = [p for p in pool if any(line.order == p.order for line in fitting)]
+    if len(order_ids := {line.order.id for line in fitting}) > 1:
+        holders = [p for p in pool if p.target.order in order_ids]
         if references.about_goods:
             holders = [p for p in holders if p.order and p.order.status == "delivered"] or holders
-        orders = [purchase.order for purchase in described(holders, references, must_fit=False)]
-        fitting = [line for line in fitting if line.order in orders]
+        left = {purchase.target.order for purchase in described(holders, references, must_fit=False)}
+        fitting = [line for line in fitting if line.order.id in left]
     return fitting
 
 
@@ -120,7 +120,7 @@ def _settled(found: Matches) -> Basket:
     basket = _merged(targets)
     for tie in (tie for tie in ties if not any(_within(option, basket) for option in tie)):
         # Each candidate must be the whole request, which one order's items can be and several orders' cannot.
-        whole = [as_targets(_merged([*targets, option])) for option in tie]
+        whole = [as_targets(_merged([*targets, option])) for option in tie[-MAX_CANDIDATES:]]
         askable = len(ties) == 1 and all(len(candidate) == 1 for candidate in whole)
         raise Unsure(Gap.SEVERAL_ITEMS, [candidate[0] for candidate in whole] if askable else [])
     return basket

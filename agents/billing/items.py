@@ -28,7 +28,7 @@ SYNONYMS = {
 MAX_NAMES_COMPARED = 200
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Line:
     order: OrderRecord
     item: Item
@@ -43,8 +43,8 @@ def lines_named(mention: Mention, lines: list[Line], amounts: tuple[Decimal, ...
     said = stems(mention.words)
     found = _by_name(said, lines)
     if not found and mention.definite:
-        synonyms = [_by_name([synonym], lines) for word in said for synonym in SYNONYMS.get(word, ())]
-        found = [line for line in lines if any(line in named for named in synonyms)]
+        synonyms = [synonym for word in said for synonym in SYNONYMS.get(word, ())]
+        found = list(dict.fromkeys(line for synonym in synonyms for line in _by_name([synonym], lines)))
         found = found or _by_meaning(mention.words, lines)
     if not found and said[-1:] in (["one"], ["thing"], ["item"]):
         found = [line for line in lines if {*said} & {*stems(line.item.options)}]  # "The brass one".

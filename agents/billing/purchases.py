@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import cached_property
 
 from django.utils import timezone
 
@@ -19,7 +20,7 @@ from ledger.records import Account, ChargeRecord, OrderRecord, SubscriptionRecor
 STATEMENT_LAG = timedelta(days=3)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Purchase:
     """An order or a subscription with those of its charges that may be meant, or a charge that has neither."""
 
@@ -28,7 +29,7 @@ class Purchase:
     subscription: SubscriptionRecord | None = None
     narrowed: bool = False  # The customer pointed at these charges, and not just at what they paid for.
 
-    @property
+    @cached_property
     def target(self) -> Target:
         if self.order:
             return Target(order=self.order.id)
@@ -82,13 +83,12 @@ def among(purchases: list[Purchase], targets: Iterable[Target]) -> list[Purchase
 def described(purchases: list[Purchase], references: References, *, must_fit: bool) -> list[Purchase]:
     """Narrow by topic, plan, amount, date and position. With `must_fit`, a detail that fits nothing is a doubt."""
     pool = purchases
-    by_plan = plans_named(pool, [mention for mention in references.mentions if mention.role != Role.PRAISED])
     by_topic = [p for p in pool if (p.order if references.topic == "order" else p.subscription)]
     if references.topic == "subscription" and not by_topic and must_fit:
         raise Unsure(Gap.NO_SUCH_RECORD, [purchase.target for purchase in pool])
     if references.topic:
         pool = by_topic or pool
-    pool = [purchase for purchase in pool if purchase in by_plan] or pool
+    pool = plans_named(pool, [mention for mention in references.mentions if mention.role != Role.PRAISED]) or pool
 
     if references.amounts:
         pool = _if_any(_with_amounts(pool, references.amounts), pool, required=must_fit)
@@ -167,8 +167,8 @@ def _within(pool: list[Purchase], periods: tuple[Period, ...]) -> list[Purchase]
             day = timezone.localdate(time) if time else None
             return day is not None and any(period.first - lag <= day <= period.last + lag / 3 for period in periods)
 
-        orders = [p for p in pool if p.order and (fits(p.order.placed_at) or fits(p.order.delivered_at))]
-        if found := orders + _with_charges([p for p in pool if p not in orders], lambda c: fits(c.created_at)):
+        orders = {p: None for p in pool if p.order and (fits(p.order.placed_at) or fits(p.order.delivered_at))}
+        if found := [*orders] + _with_charges([p for p in pool if p not in orders], lambda c: fits(c.created_at)):
             return sorted(found, key=lambda purchase: purchase.last_active)
     return []
 

@@ -53,7 +53,8 @@ def normalise(text: str) -> str:
     text = "".join(character for character in text if unicodedata.category(character) != "Cf")
     for pattern, replacement in _EXPANSIONS:
         text = pattern.sub(replacement, text)
-    return re.sub(r"[^\S\n]+", " ", text)
+    text = re.sub(r"[^\S\n]+", " ", text)
+    return re.sub(r"\n{3,}", "\n\n", re.sub(r" ?\n ?", "\n", text))
 
 
 def words_of(text: str) -> list[str]:

@@ -140,7 +140,7 @@ def test_the_subject_makes_the_request_only_when_the_body_makes_none():
 
 
 def test_a_message_too_long_to_read_whole_goes_to_a_person():
-    assert acted_on("Refund the guitar. " + "I mean it. " * 100) == {"other"}
+    assert acted_on("Refund the guitar. " + "I mean it. " * 150) == {"other"}
 
 
 PIECES = "refund cancel not the order 12 $5 , . and but only if one of back \n # ٣ 31/02 may ’ İ"

@@ -9,14 +9,14 @@ from django.utils import timezone
 
 from agents.contracts import MAX_REFERENCES, MAX_WORDS_LENGTH, CustomerConstraint, CustomerRequest, Intent, Role
 from agents.language.words import normalise, words_of
-from agents.triage.reader.clauses import is_an_addition, sentences_of
+from agents.triage.reader.clauses import clauses_of, is_an_addition, sentences_of
 from agents.triage.reader.grouping import requests_in, role_of, said_for
 from agents.triage.reader.labelling import Aside, Clause, label_clauses
 from agents.triage.reader.limits import limits_in
 from agents.triage.reader.references import Said, references_in
 from agents.triage.reading import SURE, Reading
 
-MAX_SENTENCES = 80
+MAX_CLAUSES = 150
 MAX_SENTENCE_LENGTH = 1500
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth"]
 _PLACE = re.compile(r"(?:^|#|\b(?:number|option|no\.?|the) )([1-6])(?:st|nd|rd|th)?\b(?![.,]\d| \w+s\b)")
@@ -30,7 +30,7 @@ _ADDITION = re.compile(r"\b(also|too|as well|in addition|add)\b")
 
 def read(text: str, *, message_id: int, sent_at: datetime, subject: str = "") -> Reading:
     sentences = sentences_of(normalise(text))
-    if len(sentences) > MAX_SENTENCES or any(len(sentence) > MAX_SENTENCE_LENGTH for sentence in sentences):
+    if any(len(s) > MAX_SENTENCE_LENGTH for s in sentences) or sum(len(clauses_of(s)) for s in sentences) > MAX_CLAUSES:
         # Reading only a part could miss a "don't", so a person reads it all.
         return Reading(requests=(_request(Intent.OTHER, [(text, Role.ASKED)], 1, message_id, sent_at),))
     clauses = _with_subject(label_clauses(sentences), subject)
