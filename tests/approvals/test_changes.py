@@ -28,7 +28,7 @@ def test_an_unknown_payout_is_not_tried_again_once_someone_has_refunded_elsewher
 
 def test_a_refund_of_the_other_twin_lapses_a_duplicates_refund(shop, write, approver):
     shop.order("5001", GUITAR).charge("again", 24000, 5.9, order="5001").load()
-    ticket = write("I was charged twice")
+    ticket = write("You billed me double for the guitar")
     shop.refund("ch_5001", 24000).load()
     assert approve(ticket, approver).state == "lapsed"
     assert ticket.settled().pending == []
@@ -61,7 +61,7 @@ def test_withdrawing_a_cancellation_lapses_the_refund_that_rested_on_it(shop, wr
     assert refund.settled().pending == []
 
 
-@pytest.mark.parametrize("objection", ["I don't want the refund any more", "I'm filing a chargeback"])
+@pytest.mark.parametrize("objection", ["Please don't refund me after all", "I'm filing a chargeback"])
 def test_an_objection_on_another_ticket_warns_the_approver(ticket, write, approver, objection):
     other = write(objection)
     assert (other.status, "on another of your tickets" in other.reply) == ("with_staff", True)

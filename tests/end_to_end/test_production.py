@@ -33,7 +33,7 @@ def test_a_refund_is_paid_once_though_a_worker_dies_and_redis_loses_everything(s
     doomed.kill()
     first_redis.close()
     assert seamdesk.health() == "the broker does not answer"
-    question = seamdesk.send("What is your refund policy?")
+    question = seamdesk.send("How long do I have to return things?")
     seamdesk.stack.enter_context(servers.redis(port))
     seamdesk.start("worker", "--queue", "agents")
 

@@ -71,11 +71,13 @@ def test_a_complaint_is_offered_a_refund(two_orders, write, answer, status, pend
 
 
 def test_a_whole_order_can_be_narrowed_later(two_orders, write):
-    assert write("I want a refund").say("the second one").say("only the tuner please").pending == [("ch_5002", 1550)]
+    assert write("Can I get a refund?").say("the second one").say("only the tuner please").pending == [
+        ("ch_5002", 1550)
+    ]
 
 
 def test_a_list_that_is_refused_is_not_shown_again(two_orders, write):
-    assert write("I want a refund").say("neither").status == "with_staff"
+    assert write("Can I get a refund?").say("neither").status == "with_staff"
 
 
 def test_the_same_refusal_is_not_given_twice(shop, write):
