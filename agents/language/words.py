@@ -19,7 +19,8 @@ LINKS = word_set(
     without about after before until into onto over under via per off out up down back except plus also too not no
     only just very really quite still already yet again ago instead else now please how why where"""
 )
-FUNCTION_WORDS = DETERMINERS | PRONOUNS | AUXILIARIES | LINKS
+INTERJECTIONS = word_set("oh ah um ok okay hi hello hey sorry actually wait yes yeah thanks")
+FUNCTION_WORDS = DETERMINERS | PRONOUNS | AUXILIARIES | LINKS | INTERJECTIONS
 
 _EXPANSIONS = [
     (re.compile(pattern), replacement)

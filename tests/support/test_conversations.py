@@ -76,6 +76,10 @@ def test_a_whole_order_can_be_narrowed_later(two_orders, write):
     ]
 
 
+def test_ruling_a_candidate_out_does_not_pick_it(two_orders, write):
+    assert write("Can I get a refund?").say("Not the guitar, the other one").pending == []
+
+
 def test_a_list_that_is_refused_is_not_shown_again(two_orders, write):
     assert write("Can I get a refund?").say("neither").status == "with_staff"
 
@@ -97,7 +101,7 @@ def test_a_greeting_is_asked_what_it_needs(two_orders, write):
         ("Thanks for the quick reply!", "waiting_approval", [("ch_5002", 2700)]),
         ("Hello?? I want a refund!", "waiting_approval", [("ch_5002", 2700)]),
         ("Any news on my refund?", "waiting_approval", [("ch_5002", 2700)]),
-        ("And the tuner too", "waiting_approval", [("ch_5002", 1550), ("ch_5002", 2700)]),
+        ("Oh and the tuner too", "waiting_approval", [("ch_5002", 1550), ("ch_5002", 2700)]),
         ("On second thought, only one of them", "waiting_approval", [("ch_5002", 900)]),
         ("Actually, refund the tuner instead", "waiting_approval", [("ch_5002", 1550)]),
         ("Sorry, I meant order 5001", "waiting_approval", [("ch_5001", 24000)]),

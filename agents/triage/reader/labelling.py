@@ -108,7 +108,7 @@ def _label(text: str, number: int, sentence: str, message: str, scores: Scores) 
     refuses = tuple(action for action, stance in stances.items() if stance == Stance.REFUSES)
     if refuses and Stance.ASKS not in stances.values():
         return Clause(text, number, Aside.REFUSAL, 1, refuses)
-    if text != sentence and is_an_exception(text):
+    if is_an_exception(text) and (text != sentence or re.match(r"(but )?(not|except) (the|my|for)\b", text)):
         return Clause(text, number, Aside.EXCEPTION, 1)
     if is_an_addition(text) or is_a_restriction(text):
         return Clause(text, number, Aside.REFERENCE, 1)
