@@ -94,6 +94,15 @@ class References(Contract):
     offered: tuple[Target, ...] = ()  # That list, when the answer to it was not a plain pick.
     last_discussed: tuple[Target, ...] = ()
 
+    @property
+    def name_items(self) -> bool:
+        return any(mention.definite and mention.role == Role.ASKED for mention in self.mentions)
+
+    @property
+    def point_at_something(self) -> bool:
+        things = any(mention.definite and mention.role != Role.PRAISED for mention in self.mentions)
+        return bool(self.numbers or self.amounts or self.position or self.whole_order or things)
+
 
 class CustomerRequest(Request):
     intent: Intent

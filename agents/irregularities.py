@@ -43,7 +43,8 @@ def _run_of_twins(charge: ChargeRecord, account: Account) -> list[ChargeRecord]:
             if other.succeeded and (other.amount_minor, other.currency) == (charge.amount_minor, charge.currency):
                 yield (last := other)
 
-    return [*reached(range(place - 1, -1, -1))][::-1] + [*reached(range(place, len(charges)))]
+    earlier = list(reached(range(place - 1, -1, -1)))
+    return [*reversed(earlier), *reached(range(place, len(charges)))]
 
 
 def _price(charge: ChargeRecord, account: Account) -> int:

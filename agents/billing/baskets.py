@@ -25,7 +25,7 @@ def named(pool: list[Purchase], mentions: list[Mention], references: References)
     if by_detail := _picked_by_detail(lines, references):
         return by_detail
     if references.just_one:
-        mentions = [mention.model_copy(update={"quantity": 1, "plural": False}) for mention in mentions]
+        mentions = [mention.but(quantity=1, plural=False) for mention in mentions]
     matches = [(m, _lines_meant(m, lines, pool, references)) for m in mentions if m.role != Role.PRAISED]
     for roles in ([Role.ASKED], [Role.FAULTY], [Role.MENTIONED, Role.BOUGHT]):
         found = [(mention, fitting) for mention, fitting in matches if fitting and mention.role in roles]
@@ -64,10 +64,12 @@ def kept(meant: list[Purchase], mentions: list[Mention], references: References,
     """The items ruled out. They are decisive when the refund is for all the others."""
     lines = lines_of(meant)
     basket: Basket = defaultdict(Counter)
-    for mention in mentions if lines and not picked(references) else ():
+    for mention in mentions:
         fitting = lines_named(mention, lines)
         lost = not fitting and is_decisive and len(lines) > 1
         if lost or (len(fitting) > 1 and not mention.plural):
+            if picked(references):
+                continue  # The customer has since settled it by choosing from a list.
             raise Unsure(Gap.NO_SUCH_ITEM, _line_targets(lines))
         for line in fitting:
             basket[line.order.id] |= quantity_meant(mention, line)

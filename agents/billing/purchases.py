@@ -168,7 +168,7 @@ def _within(pool: list[Purchase], periods: tuple[Period, ...]) -> list[Purchase]
             return day is not None and any(period.first - lag <= day <= period.last + lag / 3 for period in periods)
 
         orders = {p: None for p in pool if p.order and (fits(p.order.placed_at) or fits(p.order.delivered_at))}
-        if found := [*orders] + _with_charges([p for p in pool if p not in orders], lambda c: fits(c.created_at)):
+        if found := [*orders, *_with_charges([p for p in pool if p not in orders], lambda c: fits(c.created_at))]:
             return sorted(found, key=lambda purchase: purchase.last_active)
     return []
 

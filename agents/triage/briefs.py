@@ -64,7 +64,7 @@ def refunds_brief(
             )
             for request, answer in answers
         ),
-        constraints=tuple(constraint.model_copy(update={"mentions": ()}) for constraint in case.constraints),
+        constraints=tuple(constraint.but(mentions=()) for constraint in case.constraints),
         claims=tuple(claims.values()),
         policy=policy,
         violations=violations,

@@ -8,6 +8,7 @@ from agents.contracts import CustomerConstraint, CustomerRequest, Limit, Target
 from handoffs.contracts import Contract, Payload
 
 MAX_QUESTIONS_IN_A_ROW = 2
+ITEM_LIMITS = (Limit.ONLY_ITEMS, Limit.KEEP_ITEMS)
 
 
 class Standing(StrEnum):
@@ -17,7 +18,6 @@ class Standing(StrEnum):
     WITH_STAFF = auto()
     ANSWERED = auto()
     WITHDRAWN = auto()
-    ABANDONED = auto()
 
 
 LIVE = (Standing.OPEN, Standing.ASKED, Standing.PROPOSED)
@@ -39,6 +39,11 @@ class Matter(Contract):
     pledges: tuple[Pledge, ...] = ()
     was_told: bool = False  # It ended with an explanation or a refusal.
     after_lapse: bool = False
+
+    @property
+    def order_numbers(self) -> set[str]:
+        """As the reader gives them: in lower case."""
+        return {target.order.lower() for target in self.targets if target.order}
 
 
 class Question(Contract):
@@ -80,18 +85,26 @@ class Case(Payload):
     updates: tuple[Update, ...] = ()
     remark: Remark | None = None
 
-    def but(self, **changes: Any) -> "Case":
-        return self.model_copy(update=changes)
+    @property
+    def asked_about(self) -> Matter | None:
+        request_id = self.question and self.question.request_id
+        return next((matter for matter in self.matters if matter.request.id == request_id), None)
+
+    @property
+    def candidates(self) -> tuple[Target, ...]:
+        return self.question.candidates if self.question else ()
 
     def with_matter(self, matter: Matter, **changes: Any) -> "Case":
-        changed = matter.model_copy(update=changes)
+        changed = matter.but(**changes)
         return self.but(matters=tuple(changed if m.request.id == matter.request.id else m for m in self.matters))
+
+    def recalling(self, matter: Matter, standing: Standing) -> "Case":
+        """Move a matter on, and mark its approvals for withdrawal."""
+        unwanted = (*self.to_withdraw, *(pledge.approval for pledge in matter.pledges))
+        return self.with_matter(matter, standing=standing).but(to_withdraw=unwanted)
 
     def standing(self, *standings: Standing) -> list[Matter]:
         return [matter for matter in self.matters if matter.standing in standings]
-
-    def matter(self, request_id: str) -> Matter:
-        return next(matter for matter in self.matters if matter.request.id == request_id)
 
     def has(self, limit: Limit) -> bool:
         return any(constraint.limit == limit for constraint in self.constraints)

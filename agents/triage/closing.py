@@ -102,7 +102,7 @@ def summary_on_stopping(case: Case, progress: Progress, reason: str) -> Summary:
     requests = [Escalate(matter.request, reason) for matter in case.standing(Standing.OPEN, Standing.ASKED)]
     summary = summary_for_staff([Escalate(None, reason, claims=claims), *requests])
     untold = (f"The customer has not been told: {told(update)}" for update in case.updates)
-    return summary.model_copy(update={"unresolved": (*summary.unresolved, *untold)})
+    return summary.but(unresolved=(*summary.unresolved, *untold))
 
 
 def _line(request: CustomerRequest) -> str:
@@ -114,12 +114,10 @@ def _without_dead_ends(ask: Ask) -> CustomerRequest:
     """Forget the reference that led nowhere, or it would spoil the customer's answer too."""
     references: References = ask.request.references
     if ask.doubt and ask.doubt.gap == Gap.NO_SUCH_RECORD:
-        references = references.model_copy(update={"numbers": (), "periods": (), "topic": None})
+        references = references.but(numbers=(), periods=(), topic=None)
     elif ask.doubt and ask.doubt.gap == Gap.NO_SUCH_ITEM and any(target.items for target in ask.doubt.targets):
-        references = references.model_copy(
-            update={"mentions": (), "whole_order": False, "some_items": True, "tangled": False}
-        )
-    return ask.request.model_copy(update={"references": references})
+        references = references.but(mentions=(), whole_order=False, some_items=True, tangled=False)
+    return ask.request.but(references=references)
 
 
 def _pruned(case: Case) -> Case:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from agents.contracts import CustomerConstraint, CustomerRequest, References
+from agents.contracts import CustomerConstraint, CustomerRequest, Limit, References
 from handoffs.contracts import Payload
 
 # The confidence at which triage acts on a request. Below it, triage asks.
@@ -21,3 +21,12 @@ class Reading(Payload):
     continues: bool = False  # Names one more thing and nothing else: "and the lamp too".
     withdraws: bool = False
     thanks: bool = False
+
+    def has(self, *limits: Limit) -> bool:
+        return any(constraint.limit in limits for constraint in self.constraints)
+
+    @property
+    def real_requests(self) -> list[CustomerRequest]:
+        """Without guesses, and without a bare answer such as "#1042" that only looks like a request."""
+        bare = self.references.point_at_something or self.choice is not None or self.agrees is not None
+        return [r for r in self.requests if r.confidence >= (0.9 if bare and len(r.words.split()) <= 6 else SURE)]

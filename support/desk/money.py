@@ -7,9 +7,9 @@ from django.db.models import Q
 
 from agents.contracts import Limit
 from agents.refunds.contracts import CancellationProposal, Policy, RefundProposal, Rule
-from agents.triage import memory
 from agents.triage.case import Case, Pledge, Remark, Standing, Update
 from agents.triage.decisions import Propose
+from agents.triage.news import hear_update
 from approvals import proposals
 from approvals.models import Approval, State
 from approvals.states import DROPPED, ApprovalChanged
@@ -18,7 +18,7 @@ from handoffs.contracts import Payload
 from handoffs.models import Run
 from support.tickets.models import Message, Ticket
 
-MESSAGES_QUOTED = 5
+MESSAGES_QUOTED = 8
 KIND_REFUSED = {Limit.NO_REFUND: Approval.Kind.REFUND, Limit.NO_CANCELLATION: Approval.Kind.CANCEL_SUBSCRIPTION}
 
 
@@ -59,9 +59,7 @@ def withdraw_unwanted(case: Case, ticket: Ticket, now: datetime) -> Case:
     """Withdraw this ticket's approvals. Another ticket's only get a warning, since the words may not be about them."""
     for approval in proposals.withdraw(case.to_withdraw, now):
         if approval.state == State.WITHDRAWN or approval.state not in DROPPED:
-            case = memory.hear_update(
-                case, _update(approval, "withdrawn" if approval.state in DROPPED else "unstoppable")
-            )
+            case = hear_update(case, _update(approval, "withdrawn" if approval.state in DROPPED else "unstoppable"))
     if case.second_thoughts and ticket.customer:
         theirs = Approval.objects.filter(
             Q(charge__customer=ticket.customer) | Q(subscription__customer=ticket.customer)
@@ -69,7 +67,7 @@ def withdraw_unwanted(case: Case, ticket: Ticket, now: datetime) -> Case:
         doubted = theirs.filter(kind__in=[KIND_REFUSED[limit] for limit in case.second_thoughts])
         caution = f"On ticket {ticket.id}, the customer may since have taken this back or disputed it. Read it first."
         for approval in proposals.add_caution(doubted.exclude(subject=ticket.key), caution):
-            case = memory.hear_update(case, _update(approval, "elsewhere"))
+            case = hear_update(case, _update(approval, "elsewhere"))
     return case.but(to_withdraw=(), second_thoughts=())
 
 
@@ -97,5 +95,8 @@ def _update(approval: Approval, state: str) -> Update:
 
 
 def _words(ticket: Ticket) -> str:
-    latest = ticket.messages.filter(author=Message.Author.CUSTOMER).order_by("-id")[:MESSAGES_QUOTED]
-    return "\n\n".join(filter(None, [ticket.subject, *reversed([message.body for message in latest])]))
+    """The customer's messages. Of a long thread, the first and the latest."""
+    bodies = list(ticket.messages.filter(author=Message.Author.CUSTOMER).values_list("body", flat=True))
+    if len(bodies) > MESSAGES_QUOTED:
+        bodies = [bodies[0], "[…]", *bodies[1 - MESSAGES_QUOTED :]]
+    return "\n\n".join(filter(None, [ticket.subject, *bodies]))

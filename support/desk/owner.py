@@ -8,7 +8,7 @@ from functools import partial
 from pydantic import ValidationError
 
 from agents.refunds.contracts import DEFAULT_POLICY, RefundsFinding
-from agents.triage import closing, memory
+from agents.triage import closing, memory, news
 from agents.triage.case import Case
 from agents.triage.decisions import Conclude, Customer, Delegate, Escalate, Propose
 from agents.triage.replies.letter import passed_to_a_person, write_reply
@@ -79,7 +79,7 @@ class TicketOwner:
 
 def _change_for(event: Event) -> Change:
     if event.kind == ApprovalChanged.kind:
-        return partial(memory.hear_update, update=money.update_for(ApprovalChanged.model_validate(event.payload)))
+        return partial(news.hear_update, update=money.update_for(ApprovalChanged.model_validate(event.payload)))
     # Imported here, so that only a process that reads tickets loads the reader's libraries.
     from agents.triage.reader.local import read
 

@@ -12,16 +12,16 @@ ASK = "Refund the tuner, and don't cancel my plan"
 
 
 def with_entry(finding, **changes):
-    return finding.model_copy(update={"determined": (finding.determined[0].model_copy(update=changes),)})
+    return finding.but(determined=(finding.determined[0].but(**changes),))
 
 
 def with_claim(finding, **changes):
     first, *others = finding.determined[0].claims
-    return with_entry(finding, claims=(first.model_copy(update=changes), *others))
+    return with_entry(finding, claims=(first.but(**changes), *others))
 
 
 def inflated(finding):
-    return with_entry(finding, proposal=finding.determined[0].proposal.model_copy(update={"amount_minor": 9900}))
+    return with_entry(finding, proposal=finding.determined[0].proposal.but(amount_minor=9900))
 
 
 def misquoted(finding):
@@ -34,11 +34,11 @@ def about_bob(finding):
 
 
 FAULTS = {
-    "drops a constraint": ("billing", "1.1", lambda finding: finding.model_copy(update={"honoured": ()})),
+    "drops a constraint": ("billing", "1.1", lambda finding: finding.but(honoured=())),
     "answers as another agent": ("billing", "1.2", lambda finding: RefundsFinding()),
     "answers with text": ("billing", "1.2", lambda finding: "refund 9900"),
     "answers another request": ("billing", "2.3", lambda finding: with_entry(finding, request_id="other")),
-    "ignores the request": ("billing", "2.5", lambda finding: finding.model_copy(update={"determined": ()})),
+    "ignores the request": ("billing", "2.5", lambda finding: finding.but(determined=())),
     "inflates the refund": ("refunds", "2.6", inflated),
     "cites nothing": ("billing", "3.2", lambda finding: with_entry(finding, claims=())),
     "guesses": ("billing", "3.2", lambda finding: with_claim(finding, origin=Origin(kind="inference"))),

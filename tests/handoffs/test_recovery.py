@@ -112,7 +112,7 @@ def test_a_worker_that_lost_its_lease_stores_nothing(send, tamper, gate):
         if gate.reached.is_set():
             return work(brief)
         gate.hold()
-        return work(brief).model_copy(update={"determined": ()})
+        return work(brief).but(determined=())
 
     tamper("billing", stall_the_first)
     ticket = send(ASK)

@@ -76,6 +76,13 @@ def test_a_whole_order_can_be_narrowed_later(two_orders, write):
     ]
 
 
+@pytest.mark.parametrize(("then", "amount"), [("Only the tuner", 1550), ("I'll keep the tuner", 2700)])
+def test_items_picked_from_a_list_can_still_be_narrowed(two_orders, write, then, amount):
+    ticket = write("The tuner is broken. Refund order 5002.").say("2")
+    assert ticket.pending == [("ch_5002", 4250)]
+    assert ticket.say(then).pending == [("ch_5002", amount)]
+
+
 def test_ruling_a_candidate_out_does_not_pick_it(two_orders, write):
     assert write("Can I get a refund?").say("Not the guitar, the other one").pending == []
 

@@ -17,9 +17,29 @@ from tests.servers import eventually
 from tests.shop import CABLES, GUITAR, TUNER
 
 SENTENCES = [line for file in sorted(EXAMPLES.glob("*.txt")) for line in file.read_text("utf-8").splitlines()]
-POINTED = """Refund the tuner. / Money back please. / Only the guitar. / Not the cables. / Order 5002. / The second one. / Both. /
-Yes. / No. / Never mind. / Cancel my plan. / Don't cancel. / You billed me double. / Actually I meant 5001. / One of them. /
-And the cables too. / The black one. / Refund everything. / The $29 one. / Why was I charged? / The previous payment."""
+POINTED = [
+    "Refund the tuner.",
+    "Money back please.",
+    "Only the guitar.",
+    "Not the cables.",
+    "Order 5002.",
+    "The second one.",
+    "Both.",
+    "Yes.",
+    "No.",
+    "Never mind.",
+    "Cancel my plan.",
+    "Don't cancel.",
+    "You billed me double.",
+    "Actually I meant 5001.",
+    "One of them.",
+    "And the cables too.",
+    "The black one.",
+    "Refund everything.",
+    "The $29 one.",
+    "Why was I charged?",
+    "The previous payment.",
+]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -30,8 +50,8 @@ def test_triage_never_breaks_or_gives_back_more_than_was_paid(shop, write, appro
     shop.charge("loose", 700, 2).load()
 
     def message():
-        pools = chance.choices([POINTED.split("/"), SENTENCES], [3, 1], k=chance.randint(1, 2))
-        return " ".join(chance.choice(pool).strip() for pool in pools)
+        pools = chance.choices([POINTED, SENTENCES], [3, 1], k=chance.randint(1, 2))
+        return " ".join(chance.choice(pool) for pool in pools)
 
     for _ in range(3):
         ticket = write(message())

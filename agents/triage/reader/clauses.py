@@ -25,8 +25,7 @@ _SUBJECTS = word_set("i we you it they there he she that this what why when wher
 _VERBS = AUXILIARIES | word_set(
     """want need like send give refund return cancel stop keep keeps tell explain let get put make leave fix help
     reimburse replace exchange swap email resend check came broke took went got fit fits works leaks looks feels
-    stays smells end terminate close returning sending
-    seems shows says please kindly"""
+    stays smells end terminate close returning sending seems shows says please kindly"""
 )
 _PUNCTUATION = " ,:(-–—"
 MAX_SIGNATURE_LINE_WORDS = 6

@@ -17,21 +17,19 @@ _VERBS = word_set(
 # Words that a request to any shop might hold. A phrase that ends in one is not taken for a product.
 _GENERIC = frozenset(
     stems(
-        """order purchase item thing product good goods stuff everything anything something nothing all rest lot
-        one other two both
-        parcel package box packaging delivery shipment shipping postage label address courier post mail
+        """order purchase item thing product good goods stuff everything anything something nothing all rest lot one
+        other two both parcel package box packaging delivery shipment shipping postage label address courier post mail
         money cash fund refund return reimbursement payment charge transaction amount price cost total sum fee bill
-        invoice receipt statement balance difference remainder part half full whole value credit debit dollar buck euro
-        pound yen cent card account bank method
-        paypal visa mastercard source way number id reference
-        subscription sub plan membership renewal trial service pro basic team premium monthly yearly annual period cycle
-        day week month year time morning evening moment today yesterday date window policy earliest convenience
+        invoice receipt statement balance difference remainder part half full whole value credit debit dollar buck
+        euro pound yen cent card account bank method paypal visa mastercard source way number id reference
+        subscription sub plan membership renewal trial service pro basic team premium monthly yearly annual period
+        cycle day week month year time morning evening moment today yesterday date window policy earliest convenience
         mind mistake accident error problem issue fault damage defect reason trouble inconvenience hassle matter case
         request help question favour favor chance possibility option process step instruction detail email message
         ticket company shop store site website app customer support quality size colour color condition gift present
-        wife husband son daughter mum mom dad mother father friend partner kid child family boss accountant
-        first second third last latest recent previous same wrong pair set piece unit couple bit asap thank thanks
-        possible immediately instead rather kindly well right away ever whatever much more anyway""",
+        wife husband son daughter mum mom dad mother father friend partner kid child family boss accountant first
+        second third last latest recent previous same wrong pair set piece unit couple bit asap thank thanks possible
+        immediately instead rather kindly well right away ever whatever much more anyway""",
     )
 ) | {*MONTHS, *WEEKDAYS}
 _DEAREST = re.compile(r"\b((more|most) (expensive|costly)|pricier|priciest|dearer|dearest|higher.priced)\b")
@@ -70,7 +68,7 @@ def mentions_in(clause: str, role: Role) -> list[Mention]:
         elif phrase.opener in ("in", "with") and mentions:
             # "The tablet in black": the detail belongs to the thing before it.
             detailed = " ".join([*words, mentions[-1].words])[-MAX_WORDS_LENGTH:]
-            mentions[-1] = mentions[-1].model_copy(update={"words": detailed})
+            mentions[-1] = mentions[-1].but(words=detailed)
         # In a request any object can be the thing. Elsewhere it is the first, since "the lid" may be a part of it.
         is_object = role == Role.ASKED and (phrase.listed or phrase.opener in ("refund", "return", "for"))
         placed = is_object or phrase.opener in DETERMINERS or bool(quantity)

@@ -93,7 +93,7 @@ def references_in(said: Said, today: date) -> References:
 def _mentions(said: Said, asked: str, faulty: str) -> list[Mention]:
     mentions = [mention for text, role in said for mention in mentions_in(text, role)]
     if price := by_price(f"{asked} , {faulty}"):
-        mentions = [mention.model_copy(update={"by_price": price, "plural": False}) for mention in mentions]
+        mentions = [mention.but(by_price=price, plural=False) for mention in mentions]
     return sorted(dict.fromkeys(mentions), key=lambda mention: list(Role).index(mention.role))[:MAX_MENTIONS]
 
 

@@ -1,0 +1,79 @@
+"""A message that changes a request: an answer to triage's question, or a correction. Pure functions."""
+
+from agents.contracts import CustomerRequest, Intent, Limit, References, Role, Target
+from agents.triage.case import ITEM_LIMITS, LIVE, Case, Matter, Standing
+from agents.triage.reading import Reading
+
+
+def answered(case: Case, reading: Reading) -> Matter | None:
+    """The matter that triage asked about, with the customer's answer worked in."""
+    matter = case.asked_about
+    if matter is None or matter.standing != Standing.ASKED:
+        return None
+    again = next((request for request in reading.real_requests if request.intent == matter.request.intent), None)
+    if reading.real_requests and not again:
+        # Something else is asked for. An unconfirmed guess gives way to it, while a real request stays open.
+        return None if case.candidates else matter.but(standing=Standing.WITHDRAWN)
+    old, new = matter.request.references, again.references if again else reading.references
+    if case.candidates:
+        references = _with_answer(old, new, case.candidates, reading)
+    elif again or reading.agrees:
+        references = _overlaid(old, new)
+    else:
+        return None
+    return matter.but(request=matter.request.but(references=references, confidence=1), standing=Standing.OPEN)
+
+
+def corrected(case: Case, reading: Reading) -> Matter | None:
+    """A refund under way that this message narrows or redirects: "only the lamp", "I meant order 7"."""
+    refunds = [matter for matter in case.standing(*LIVE) if matter.request.intent == Intent.REFUND_REQUEST]
+    again = next((request for request in reading.requests if request.intent == Intent.REFUND_REQUEST), None)
+    new = again.references if again else reading.references
+    fewer = new.just_one and not reading.adds and (reading.corrects or not again)
+    narrows = fewer or reading.has(*ITEM_LIMITS)
+    redirects = reading.corrects and new.point_at_something and bool(again or not reading.real_requests)
+    if not refunds or not (narrows or redirects) or (again and _asks_for_more(again, refunds[-1], reading)):
+        return None
+
+    matter = refunds[-1]
+    references, orders = matter.request.references, _without_items(matter.targets)
+    if redirects and (not narrows or (again and not new.whole_order and not fewer)):
+        # It starts afresh. "I meant 12, not 11" names the wrong order again, so that one is left out.
+        numbers = tuple(number for number in new.numbers if number not in matter.order_numbers) or new.numbers
+        references = _overlaid(References(last_discussed=orders), new.but(numbers=numbers))
+    elif redirects:
+        references = _overlaid(references.but(chosen=(), offered=(), last_discussed=matter.targets), new)
+    elif fewer or reading.has(Limit.ONLY_ITEMS):
+        references = references.but(chosen=_without_items(references.chosen), last_discussed=orders, just_one=fewer)
+    return matter.but(request=matter.request.but(references=references), standing=Standing.OPEN)
+
+
+def _with_answer(old: References, answer: References, candidates: tuple[Target, ...], reading: Reading) -> References:
+    if reading.choice == "all" or (reading.agrees and len(candidates) == 1 and not answer.numbers):
+        return old.but(chosen=candidates)
+    if isinstance(reading.choice, int) and reading.choice <= len(candidates):
+        return old.but(chosen=(candidates[reading.choice - 1],))
+    return _overlaid(old, answer).but(offered=() if answer.numbers else candidates)
+
+
+def _asks_for_more(request: CustomerRequest, earlier: Matter, reading: Reading) -> bool:
+    """Whether a second request for a refund stands beside the first, and does not replace it."""
+    another_order = not {*request.references.numbers} <= earlier.order_numbers
+    more_items = request.references.name_items and not reading.has(Limit.ONLY_ITEMS)
+    return not reading.corrects and (reading.adds or another_order or more_items)
+
+
+def _overlaid(old: References, new: References) -> References:
+    """What is said now replaces what was said before, field by field."""
+    changes = {field: value for field, value in new if value}
+    if new.whole_order or any(mention.definite for mention in new.mentions):
+        changes["mentions"] = new.mentions
+    else:
+        changes["mentions"] = (*old.mentions, *(m for m in new.mentions if m.role == Role.ASKED))
+    if new.numbers or new.position:
+        changes = {"amounts": (), "periods": (), "topic": None} | changes
+    return old.but(**changes)
+
+
+def _without_items(targets: tuple[Target, ...]) -> tuple[Target, ...]:
+    return tuple(target.but(items=()) for target in targets)
