@@ -1,7 +1,7 @@
 """Claims about ledger records: making them, reading them back, and checking them."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from agents.contracts import CustomerBrief, Target
 from handoffs.checks import Mismatches, check
@@ -17,7 +17,7 @@ def cite(account: Account, targets: Iterable[Target]) -> tuple[Claim, ...]:
     cited = dict.fromkeys(key for target in targets for key in records_named_by(target))
     return tuple(
         Claim(
-            value=record.model_dump(mode="json", exclude_defaults=True, exclude={"id"}),
+            value=_as_value(record),
             origin=Origin(kind="record", table=table, record=record_id),
         )
         for table, record_id in cited
@@ -40,6 +40,10 @@ def facts_in(claims: Iterable[Claim]) -> Account:
     )
 
 
+def _as_value(record: Record) -> dict[str, Any]:
+    return record.model_dump(mode="json", exclude_defaults=True, exclude={"id"})
+
+
 def _records(claims: tuple[Claim, ...], record_type: type[R]) -> dict[str, R]:
     return {
         claim.origin.record: record_type.model_validate({**claim.value, "id": claim.origin.record})
@@ -58,7 +62,7 @@ def claims_match_the_ledger(brief: CustomerBrief, finding: Finding) -> Mismatche
         if record is None or not isinstance(claim.value, dict):
             yield "a record of this customer", source
             continue
-        actual = record.model_dump(mode="json", exclude_defaults=True, exclude={"id"})
+        actual = _as_value(record)
         for field in sorted(actual.keys() | claim.value.keys()):
             if actual.get(field) != claim.value.get(field):
                 yield f"{source}: {field} = {actual.get(field)}", claim.value.get(field)

@@ -92,7 +92,7 @@ class Engine(Generic[Readings]):
             if not leases.claim(step, now, deadline):
                 return
             Run.objects.filter(id=run.id).update(deadline=deadline)
-        token, started = step.lease_token, time.monotonic()
+        started = time.monotonic()
         try:
             with leases.renewing(step, deadline):
                 result = work()
@@ -107,7 +107,6 @@ class Engine(Generic[Readings]):
         except Exception as error:
             logger.exception("Run %s: attempt %d at a step failed", run.id, step.attempts)
             connection.close_if_unusable_or_obsolete()
-            step.lease_token = token
             # The type alone is stored: an error's message may quote a customer.
             self._fail(step, f"it raised {type(error).__name__}", time.monotonic() - started, timezone.now())
 

@@ -46,9 +46,8 @@ def claim(row: Leased, now: datetime, deadline: datetime | None = None) -> bool:
 
 def release(row: Leased) -> bool:
     """End the lease if it is still this worker's. Only then may the worker store its result."""
-    held = row.lease_token is not None and _held(row).update(lease_token=None, due_at=None) == 1
-    row.lease_token = row.due_at = None
-    return held
+    # The instance keeps its token, so that it can try again if this transaction rolls back.
+    return row.lease_token is not None and _held(row).update(lease_token=None, due_at=None) == 1
 
 
 @contextmanager

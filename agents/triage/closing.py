@@ -48,8 +48,7 @@ def after(case: Case, conclusion: Conclude, pledges: Mapping[str, Sequence[Pledg
     return _pruned(case).but(
         question=question,
         questions_in_a_row=case.questions_in_a_row + asked_now if question else 0,
-        offered_a_person=any(map(offers_a_person, conclusion.outcomes))
-        or any(u.state == "rejected" for u in case.updates),
+        offered_a_person=offers_a_person(case, conclusion),
         updates=(),
         remark=None,
     )
@@ -70,7 +69,12 @@ def given_up(case: Case) -> Case:
     return handed_over(case).but(updates=())
 
 
-def offers_a_person(outcome: Outcome) -> bool:
+def offers_a_person(case: Case, conclusion: Conclude) -> bool:
+    rejected = any(update.state == "rejected" for update in case.updates)
+    return rejected or any(map(_may_disappoint, conclusion.outcomes))
+
+
+def _may_disappoint(outcome: Outcome) -> bool:
     if not isinstance(outcome, Tell):
         return False
     if isinstance(outcome.source, Ruling):

@@ -46,8 +46,9 @@ def decide(case: Case, customer: Customer | None, progress: Progress, policy: Po
         reason = "No single account has the sender's address."
         return Conclude(tuple(Escalate(request, reason) for request in requests) or (Escalate(None, reason),))
 
-    outcomes = [outcome for request in requests if (outcome := _without_specialists(request, policy))]
-    for_billing = [request for request in requests if not _without_specialists(request, policy)]
+    direct = [(request, _without_specialists(request, policy)) for request in requests]
+    outcomes = [outcome for _, outcome in direct if outcome]
+    for_billing = [request for request, outcome in direct if outcome is None]
     billing = _consult("billing", progress)
     if for_billing and billing.due:
         return Delegate("billing", billing_brief(case, customer, for_billing, billing.violations))

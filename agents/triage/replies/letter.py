@@ -40,7 +40,7 @@ def _paragraphs(case: Case, conclusion: Conclude, policy: Policy) -> Iterator[st
         yield _(
             "Thanks for writing. How can I help? I can look into charges, invoices, orders, refunds and subscriptions."
         )
-    elif not escalations and (any(map(offers_a_person, outcomes)) or any(u.state == "rejected" for u in case.updates)):
+    elif not escalations and offers_a_person(case, conclusion):
         yield _("If you'd like a person on our team to take a look, just say so.")
 
 
