@@ -85,6 +85,7 @@ class References(Contract):
     whole_order: bool = False
     some_items: bool = False  # "One of the items", without saying which.
     every_order: bool = False
+    several_invoices: bool = False
     about_goods: bool = False  # The goods are faulty, unwanted or going back.
     names_the_order: bool = False  # "Refund the order", as against "refund it".
     further: bool = False  # "The other mug too": on top of an earlier refund.

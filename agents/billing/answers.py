@@ -1,7 +1,7 @@
 """How billing answers each kind of request."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -102,6 +102,8 @@ def charge(enquiry: Enquiry) -> Found:
 def invoice(enquiry: Enquiry) -> Found:
     if not enquiry.account.charges:
         return NOTHING
+    if enquiry.references.several_invoices:
+        enquiry = replace(enquiry, references=enquiry.references.but(every_order=True))
     references = enquiry.references
     several = references.every_order or len(references.periods) > 1
     charges = []

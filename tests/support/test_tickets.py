@@ -172,3 +172,11 @@ def test_a_renewal_that_falls_while_the_cancellation_waits_is_refunded(shop, wri
     assert write("Cancel my plan").pending == ["sub"]
     shop.charge("late", 2900, 0, subscription="sub", created_at=ago(-1)).load()
     assert write("Why was I charged for my plan again?").pending == [("late", 2900)]
+
+
+def test_receipts_in_the_plural_ask_for_several_invoices_and_not_for_several_refunds(shop, write):
+    shop.plan().order("5001", GUITAR).order("5002", TUNER).load()
+    refund = write("I would like a refund as per the receipts.")
+    assert (refund.status, refund.pending) == ("waiting_customer", [])
+    invoices = write("Please send the invoices for my plan.")
+    assert re.findall(r"example.com/sub/(\d)", invoices.reply) == ["1", "2"]

@@ -45,7 +45,8 @@ _SCOPE_FLAGS = {
 }
 _REQUEST_FLAGS = {
     "every_order": r"\b(both|all|each|every|two)( of)?( my| the| your)?( \w+)? "
-    r"(orders|purchases|subscriptions|plans|invoices|receipts|charges|payments)\b|\b(invoices|receipts)\b",
+    r"(orders|purchases|subscriptions|plans|invoices|receipts|charges|payments)\b",
+    "several_invoices": r"\b(invoices|receipts)\b",
     "names_the_order": r"\b(refund|return|back)( for| on| of)?( me)?( my| the| this| that)? (order\b|#)"
     r"|\bfull refund\b|\bin full\b",
     "part_only": r"\b(half|partial|partially|pro.?rat\w+|unused (time|days|months|part|portion)|the difference|percent"
