@@ -9,6 +9,7 @@ from agents.contracts import Intent
 from agents.triage.reader.local import read
 from agents.triage.reading import SURE
 from support.tickets.intake import MAX_BODY_LENGTH
+from support.tickets.masking import masked
 
 
 class BrokenTexts(Exception):
@@ -27,7 +28,7 @@ def read_texts(path: Path) -> list[str]:
 
 
 def classify(text: str) -> dict[str, object]:
-    requests = read(text, message_id=0, sent_at=timezone.now()).requests
+    requests = read(masked(text), message_id=0, sent_at=timezone.now()).requests
     main = min(requests, key=lambda request: request.confidence < SURE, default=None)
     intent, confidence = (main.intent, main.confidence) if main else (Intent.OTHER, 0)
     return {"intent": intent, "confidence": confidence, "confident": confidence >= SURE}

@@ -10,6 +10,7 @@ from django.db import transaction
 from handoffs import runs
 from handoffs.models import Subject
 from ledger.queries import customer_with_email
+from support.tickets.masking import masked
 from support.tickets.models import Message, Ticket
 
 MAX_BODY_LENGTH = 20_000
@@ -37,7 +38,7 @@ def open_ticket(
     ticket = Ticket.objects.create(
         customer_email=customer_email,
         customer=customer_with_email(customer_email),
-        subject=" ".join(_storable("subject", subject, MAX_SUBJECT_LENGTH).split()),
+        subject=masked(" ".join(_storable("subject", subject, MAX_SUBJECT_LENGTH).split())),
         created_at=now,
     )
     Subject.objects.create(key=ticket.key)
@@ -47,7 +48,7 @@ def open_ticket(
 
 @transaction.atomic(savepoint=False)
 def add_message(ticket: Ticket, *, body: str, channel: Message.Channel, now: datetime) -> None:
-    body = checked_body(body)
+    body = masked(checked_body(body))
     runs.lock_subject(ticket.key)
     message = ticket.messages.create(author=Message.Author.CUSTOMER, body=body, channel=channel, created_at=now)
     runs.publish(ticket.key, runs.MessageArrived(message_id=message.id), now)
