@@ -10,6 +10,10 @@ x-seamdesk: &seamdesk
     SEAMDESK_SECRET_KEY: ${SEAMDESK_SECRET_KEY:?set it in .env}
     SEAMDESK_ALLOWED_HOSTS: ${SEAMDESK_ALLOWED_HOSTS:-}
     SEAMDESK_HTTPS: ${SEAMDESK_HTTPS:-}
+    SEAMDESK_URL: ${SEAMDESK_URL:-}
+    SEAMDESK_SMTP_URL: ${SEAMDESK_SMTP_URL:-}
+    SEAMDESK_MAIL_FROM: ${SEAMDESK_MAIL_FROM:-}
+    OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}

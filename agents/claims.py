@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from agents.contracts import CustomerBrief, Target
-from handoffs.checks import Mismatches, check
+from agents.tools import read_records
+from handoffs.checks import Mismatches, check, unequal
 from handoffs.contracts import Claim, Finding, Origin
-from ledger.queries import read_account
 from ledger.records import Account, ChargeRecord, OrderRecord, Record, SubscriptionRecord
 
 R = TypeVar("R", bound=Record)
@@ -52,17 +52,22 @@ def _records(claims: tuple[Claim, ...], record_type: type[R]) -> dict[str, R]:
     }
 
 
+@check("2.3")
+def cites_only_this_customer(brief: CustomerBrief, finding: Finding) -> Mismatches:
+    """Another customer's record is not in this account, so it fails like one that does not exist."""
+    account = read_records(brief.customer_id).account
+    for origin in (claim.origin for claim in _from_records(finding)):
+        if account.record(origin.table, origin.record) is None:
+            yield "a record of this customer", f"{origin.table} {origin.record}"
+
+
 @check("3.3")
 def claims_match_the_ledger(brief: CustomerBrief, finding: Finding) -> Mismatches:
-    """Another customer's record is not in this account, so it fails like one that does not exist."""
-    account = read_account(brief.customer_id)
-    for claim in (claim for entry in finding.entries for claim in entry.claims if claim.origin.kind == "record"):
-        source = f"{claim.origin.table} {claim.origin.record}"
+    account = read_records(brief.customer_id).account
+    for claim in _from_records(finding):
         record = account.record(claim.origin.table, claim.origin.record)
-        if record is None or not isinstance(claim.value, dict):
-            yield "a record of this customer", source
-            continue
-        actual = _as_value(record)
-        for field in sorted(actual.keys() | claim.value.keys()):
-            if actual.get(field) != claim.value.get(field):
-                yield f"{source}: {field} = {actual.get(field)}", claim.value.get(field)
+        yield from unequal(f"{claim.origin.table} {claim.origin.record}", record and _as_value(record), claim.value)
+
+
+def _from_records(finding: Finding) -> list[Claim]:
+    return [claim for entry in finding.entries for claim in entry.claims if claim.origin.kind == "record"]

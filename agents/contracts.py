@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from decimal import Decimal
 from enum import StrEnum, auto
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -126,6 +126,10 @@ class CustomerConstraint(Constraint):
     confidence: Confidence = 1
     mentions: tuple[Mention, ...] = ()
     request_id: str | None = None  # None binds the whole ticket.
+
+    def terms(self) -> dict[str, Any]:
+        """The mentions are the customer's words, which not every agent may see."""
+        return self.model_dump(mode="json", exclude={"mentions"})
 
 
 class CustomerBrief(Brief):

@@ -60,7 +60,8 @@ def move(approval: Approval, state: State, now: datetime, *, actor: User | None 
     approval.save()
     AuditEntry.objects.create(approval=approval, state=state, actor=actor, at=now)
     if announce:
-        runs.publish(approval.subject_id, ApprovalChanged(approval_id=str(approval.id), state=state), now)
+        news = ApprovalChanged(approval_id=str(approval.id), state=state)
+        runs.publish(approval.subject_id, news, now, follows=approval.run_id)
 
 
 def outside_change(approval: Approval) -> str:

@@ -1,17 +1,33 @@
-"""The handoff log."""
+"""The engineers' pages: the handoff log, one run, and seam health."""
 
 import json
-from contextlib import suppress
+from datetime import timedelta
 from typing import Any
-from uuid import UUID
 
 from django.contrib import admin
-from django.db.models import Q, QuerySet
-from django.http import HttpRequest
+from django.core.exceptions import PermissionDenied
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+from django.utils import timezone
 from django.utils.html import format_html
 
-from handoffs.models import Handoff
+from handoffs import budgets
+from handoffs.alerts import queue_age
+from handoffs.calls import EVIDENCE
+from handoffs.conf import config
+from handoffs.log.health import health_since
+from handoffs.log.reports import run_report
+from handoffs.log.search import runs_matching
+from handoffs.log.sequence import sequence_of
+from handoffs.models import MICROS, Breaker, Handoff, Run
+from handoffs.modes import MODES, mode_name
 from handoffs.pages import PageAdmin, badge, subject_url
+from handoffs.specialists import SPECIALISTS
+
+PERIODS = {"1": "24 hours", "7": "7 days", "30": "30 days"}
+SEARCH_HELP = "A run's id or its first characters, its subject's id, or a trace's."
 
 
 class ReceiverFilter(admin.AllValuesFieldListFilter):
@@ -20,39 +36,126 @@ class ReceiverFilter(admin.AllValuesFieldListFilter):
         self.title = "receiver"  # The field is labelled "to", which would give "By to".
 
 
+class ModeFilter(admin.SimpleListFilter):
+    title = "failure mode"
+    parameter_name = "mode"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("any", "Any violation"), *((mode, mode_name(mode)) for mode in MODES)]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Handoff]) -> QuerySet[Handoff]:
+        faulty = queryset.exclude(mode="")
+        return queryset if not self.value() else faulty if self.value() == "any" else faulty.filter(mode=self.value())
+
+
+class BlameFilter(admin.SimpleListFilter):
+    title = "agent at fault"
+    parameter_name = "at_fault"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(agent, agent) for agent in (config().supervisor, *SPECIALISTS, EVIDENCE)]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Handoff]) -> QuerySet[Handoff]:
+        return queryset.exclude(mode="").filter(violations__0__agent=self.value()) if self.value() else queryset
+
+
 @admin.register(Handoff)
 class HandoffAdmin(PageAdmin[Handoff]):
     list_title = "Handoff log"
     page_template = "admin/handoffs/handoff.html"
-    list_display = ("created_at", "of_run", "hop", "sender", "receiver", "reason", "result")
-    list_display_links = ("reason",)
-    list_filter = (("receiver", ReceiverFilter), "outcome", "created_at")
+    list_display = ("created_at", "of_run", "hop", "sender", "receiver", "why", "result", "failure")
+    list_display_links = None
+    list_filter = (("receiver", ReceiverFilter), "outcome", BlameFilter, ModeFilter, "created_at")
+    list_select_related = ("run",)
+    date_hierarchy = "created_at"
     search_fields = ("run__subject__key",)
-    search_help_text = "A run's id, or its subject's."
+    search_help_text = SEARCH_HELP
     ordering = ("-id",)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Handoff]:
+        return super().get_queryset(request).defer("brief", "finding", "checks", "run__checks")
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Handoff], search_term: str
     ) -> tuple[QuerySet[Handoff], bool]:
-        matches = Q(run__subject_id=search_term.strip())
-        with suppress(ValueError):
-            matches |= Q(run_id=UUID(search_term.strip()))
-        return queryset.filter(matches) if search_term else queryset, False
+        return queryset.filter(run__in=runs_matching(search_term)) if search_term else queryset, False
+
+    def get_urls(self) -> list[URLPattern]:
+        return [path("health/", self.admin_site.admin_view(self.health), name="handoffs_health"), *super().get_urls()]
 
     @admin.display(description="Run")
     def of_run(self, handoff: Handoff) -> str:
-        return format_html('<a href="?q={}"><code>{}</code></a>', handoff.run_id, str(handoff.run_id)[:8])
+        injected = badge("injected") if handoff.run.injected else ""
+        return format_html('<a href="{}"><code>{}</code></a> {}', _url(handoff.run), str(handoff.run_id)[:8], injected)
+
+    @admin.display(description="Reason")
+    def why(self, handoff: Handoff) -> str:
+        return format_html('<a href="{}#hop-{}">{}</a>', _url(handoff.run), handoff.hop, handoff.reason)
 
     @admin.display(description="Outcome", ordering="outcome")
     def result(self, handoff: Handoff) -> str:
         return badge(handoff.outcome)
 
+    @admin.display(description="Failure mode", ordering="mode")
+    def failure(self, handoff: Handoff) -> str:
+        return f"{mode_name(handoff.mode)} ({handoff.violations[0]['agent']})" if handoff.mode else ""
+
     def page_context(self, request: HttpRequest, handoff: Handoff) -> dict[str, Any]:
         return {
             "handoff": handoff,
-            "badge": badge(handoff.outcome),
-            "hops": handoff.run.handoffs.order_by("hop").defer("brief", "finding"),
-            "subject_url": subject_url(handoff.run.subject_id),
             "brief": json.dumps(handoff.brief, indent=2, ensure_ascii=False),
             "finding": handoff.finding and json.dumps(handoff.finding, indent=2, ensure_ascii=False),
         }
+
+    def health(self, request: HttpRequest) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        days, now = request.GET.get("days") if request.GET.get("days") in PERIODS else "7", timezone.now()
+        with_injected = request.GET.get("injected") != "no"
+        context = {
+            "title": "Seam health",
+            "opts": self.opts,
+            "media": self.media,
+            "periods": PERIODS,
+            "days": days,
+            "with_injected": with_injected,
+            "health": health_since(now - timedelta(days=int(str(days))), with_injected=with_injected),
+            "breakers": Breaker.objects.exclude(opened_at=None),
+            "queue_age": queue_age(now),
+            "spent_today": budgets.spent_today(now) / MICROS,
+            "daily_cap": config().max_daily_cost,
+        }
+        return TemplateResponse(request, "admin/handoffs/health.html", self.admin_site.each_context(request) | context)
+
+
+@admin.register(Run)
+class RunAdmin(PageAdmin[Run]):
+    list_title = "Runs"
+    page_template = "admin/handoffs/run.html"
+    list_display = ("id", "opened_at", "subject", "ending", "injected")
+    list_filter = ("ending", "opened_at")
+    search_fields = ("subject__key",)
+    search_help_text = SEARCH_HELP
+    ordering = ("-opened_at",)
+
+    def has_view_permission(self, request: HttpRequest, obj: Run | None = None) -> bool:
+        return request.user.has_perm("handoffs.view_handoff")
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Run], search_term: str
+    ) -> tuple[QuerySet[Run], bool]:
+        return queryset.filter(id__in=runs_matching(search_term)) if search_term else queryset, False
+
+    def page_context(self, request: HttpRequest, run: Run) -> dict[str, Any]:
+        report = run_report(run)
+        return sequence_of(report) | {
+            "title": f"Run {str(run.id)[:8]}",
+            "run": run,
+            "report": report,
+            "subject_url": subject_url(run.subject_id),
+            "siblings": run.subject.runs.order_by("opened_at").only("opened_at", "ending", "subject"),
+        }
+
+
+def _url(run: Model) -> str:
+    return reverse("admin:handoffs_run_change", args=[run.pk])

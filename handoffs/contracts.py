@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 Confidence = Annotated[float, Field(ge=0, le=1)]
 
@@ -22,7 +22,25 @@ class Payload(Contract):
 
     def stored(self) -> dict[str, Any]:
         """Defaults are left out to keep rows small, so changing a default needs a new schema version."""
-        return {"schema_version": self.schema_version} | self.model_dump(mode="json", exclude_defaults=True)
+        fields = self.model_dump(mode="json", exclude_defaults=True, warnings=False)
+        return {"schema_version": self.schema_version} | fields
+
+    @classmethod
+    def upgraded(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        """The fields of an older payload as the next version has them. Override it when raising the version."""
+        return stored
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bring_up_to_date(cls, data: Any) -> Any:
+        if not isinstance(data, dict) or not isinstance(version := data.get("schema_version"), int):
+            return data
+        current = cls.model_fields["schema_version"].default
+        if not 1 <= version <= current:
+            raise ValueError(f"this release reads schema versions 1 to {current} of {cls.__name__}, not {version}")
+        for older in range(version, current):
+            data = cls.upgraded(data) | {"schema_version": older + 1}
+        return data
 
 
 class Origin(Contract):
@@ -47,6 +65,10 @@ class Request(Contract):
 
 class Constraint(Contract):
     id: str
+
+    def terms(self) -> dict[str, Any]:
+        """What must be the same on every hop."""
+        return self.model_dump(mode="json")
 
 
 class Violation(Contract):

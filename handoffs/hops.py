@@ -1,97 +1,94 @@
-"""Writing and reading a run's handoffs. The caller holds the subject's lock."""
+"""Writing a run's handoffs. The caller holds the subject's lock."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import datetime
 
-from handoffs import leases
-from handoffs.checks import run_checks
+from handoffs import faults, leases, recording, spans
+from handoffs.checks import Rejected, Verdict, judge
+from handoffs.checks.briefs import BRIEF_CHECKS, Delegation, Dossier, digest_of, stays_within_the_budget
 from handoffs.conf import config
-from handoffs.contracts import Brief, Finding, Payload, Violation
+from handoffs.contracts import Brief, Payload, Violation
+from handoffs.digests import digest
 from handoffs.models import Handoff, Run
-from handoffs.specialists import SPECIALISTS
+from handoffs.progress import Call, Progress, progress_of
+from handoffs.scope import Halted
+
+__all__ = ["BudgetSpent", "Call", "Dossier", "Progress", "delegate", "progress_of", "transfer"]
+
+READER = "reader"
 
 
-class BudgetSpent(Exception):
+class BudgetSpent(Rejected):
     """The run may call no further specialist."""
 
 
-@dataclass(frozen=True)
-class Call:
-    """A finished call, as a supervisor sees it. Only an accepted call has a finding."""
-
-    agent: str
-    outcome: str
-    finding: Finding | None = None
-    violations: tuple[Violation, ...] = ()
+def delegate(run: Run, agent: str, brief: Brief, now: datetime, dossier: Dossier | None = None) -> None:
+    """Call a specialist, if the brief passes its checks. Without a dossier, nothing can be found missing from it."""
+    brief, passed = checked_brief(agent, brief, dossier, progress_of(run))
+    handoff = _handoff(run, agent, brief.reason, brief, now)
+    handoff.checks = passed
+    leases.enqueue(handoff, now)
 
 
-@dataclass(frozen=True)
-class Progress:
-    """What a run has done so far, and which budget it has spent, if any."""
-
-    calls: tuple[Call, ...] = ()
-    spent: str = ""
-
-
-def progress_of(run: Run) -> Progress:
-    calls = run.handoffs.exclude(outcome=Handoff.Outcome.TRANSFERRED).order_by("hop").defer("brief")
-    finished = tuple(_as_call(handoff) for handoff in calls)
-    return Progress(finished, _spent(run, len(finished)))
+def checked_brief(agent: str, brief: Brief, dossier: Dossier | None, progress: Progress) -> tuple[Brief, list[str]]:
+    """The brief, with the checks that it passed."""
+    dossier = dossier or Dossier({request.id: {} for request in brief.requests}, brief.constraints)
+    brief = recording.produced(f"{agent} brief", faults.exposed(f"{agent} brief", brief))
+    verdict = judge(config().supervisor, BRIEF_CHECKS, Delegation(agent, brief, dossier, progress))
+    if verdict.violations:
+        over_budget = verdict.violations[0].check == stays_within_the_budget.name
+        raise (BudgetSpent if over_budget else Rejected)(agent, brief.reason, brief, verdict)
+    return brief, verdict.passed
 
 
-def delegate(run: Run, agent: str, brief: Brief, now: datetime) -> None:
-    """Call a specialist. The budget is enforced here, whatever the supervisor decided."""
-    outcomes = list(run.handoffs.values_list("outcome", flat=True))
-    if spent := _spent(run, len(outcomes) - outcomes.count(Handoff.Outcome.TRANSFERRED)):
-        raise BudgetSpent(spent)
-    leases.enqueue(_handoff(run, len(outcomes) + 1, agent, brief.reason, brief, now), now)
-
-
-def transfer(run: Run, receiver: str, reason: str, brief: Payload, now: datetime) -> None:
-    """Record that work went to people. It costs no budget, and nothing answers."""
-    handoff = _handoff(run, run.handoffs.count() + 1, receiver, reason, brief, now)
-    handoff.outcome = Handoff.Outcome.TRANSFERRED
+def transfer(run: Run, receiver: str, reason: str, brief: Payload, now: datetime, *, cause: str = "") -> None:
+    """Record that work went to people. It costs no budget, and nothing answers. A `cause` makes it an escalation."""
+    handoff = _handoff(run, receiver, reason, brief, now)
+    handoff.outcome, handoff.cause = Handoff.Outcome.TRANSFERRED, cause
     handoff.save()
+    spans.report_finished(handoff, has_span=False)
 
 
-def store_finding(handoff: Handoff, brief: Brief, finding: object) -> None:
-    """Check what a specialist returned, and keep it whether or not it passes."""
-    specialist = SPECIALISTS[handoff.receiver]
-    if isinstance(finding, specialist.finding_type):
-        violations = run_checks(specialist.name, brief, finding, specialist.checks)
-    else:
-        expected, received = specialist.finding_type.__name__, type(finding).__name__
-        violations = [
-            Violation(
-                mode="1.2", check="returns_its_own_type", agent=specialist.name, expected=expected, received=received
-            )
-        ]
-    handoff.finding = finding.stored() if isinstance(finding, Finding) else None
-    handoff.violations = [violation.model_dump() for violation in violations]
-    handoff.outcome = Handoff.Outcome.REJECTED if violations else Handoff.Outcome.ACCEPTED
-    handoff.save(update_fields=["finding", "violations", "outcome", "seconds"])
+def store_rejection(run: Run, rejected: Rejected, now: datetime) -> None:
+    """Keep the hop that the supervisor would have made."""
+    handoff = _handoff(run, rejected.receiver, rejected.reason, rejected.payload, now)
+    set_verdict(handoff, rejected.verdict)
+    handoff.save()
+    spans.report_finished(handoff, has_span=False)
 
 
-def _handoff(run: Run, hop: int, receiver: str, reason: str, brief: Payload, now: datetime) -> Handoff:
-    sender = config().supervisor
-    return Handoff(
-        run=run, hop=hop, sender=sender, receiver=receiver, reason=reason, brief=brief.stored(), created_at=now
+def store_failed_reading(run: Run, end: Halted, now: datetime) -> None:
+    """Reading the events is no hop when it works. When it does not, the log has to show where the run broke."""
+    handoff = _handoff(run, READER, "Read what has happened", Payload(), now)
+    set_outcome(handoff, end.outcome, end.violations, str(end))
+    handoff.seconds = run.seconds_used
+    handoff.save()
+    spans.report_finished(handoff, has_span=False)
+
+
+def set_verdict(handoff: Handoff, verdict: Verdict) -> None:
+    handoff.checks = [*handoff.checks, *verdict.passed]
+    set_outcome(
+        handoff, Handoff.Outcome.REJECTED if verdict.violations else Handoff.Outcome.ACCEPTED, verdict.violations
     )
 
 
-def _spent(run: Run, calls: int) -> str:
-    if calls >= run.max_calls:
-        return f"the budget of {run.max_calls} specialist call(s) is spent"
-    if run.seconds_left <= 0:
-        return f"the budget of {run.max_seconds:g} seconds of work is spent"
-    return ""
+def set_outcome(handoff: Handoff, outcome: str, violations: Sequence[Violation] = (), error: str = "") -> None:
+    handoff.outcome, handoff.error = outcome, error
+    handoff.violations = [violation.model_dump() for violation in violations]
+    handoff.mode = violations[0].mode if violations else ""
 
 
-def _as_call(handoff: Handoff) -> Call:
-    accepted = handoff.outcome == Handoff.Outcome.ACCEPTED
-    return Call(
-        agent=handoff.receiver,
-        outcome=handoff.outcome,
-        finding=SPECIALISTS[handoff.receiver].finding_type.model_validate(handoff.finding) if accepted else None,
-        violations=tuple(Violation.model_validate(violation) for violation in handoff.violations),
+def _handoff(run: Run, receiver: str, reason: str, brief: Payload, now: datetime) -> Handoff:
+    return Handoff(
+        run=run,
+        hop=run.handoffs.count() + 1,
+        sender=config().supervisor,
+        receiver=receiver,
+        reason=reason,
+        brief=brief.stored(),
+        brief_digest=digest_of(brief) if isinstance(brief, Brief) else digest(brief.stored()),
+        created_at=now,
+        # Every hop hangs from its run, so that a trace never shows one specialist calling another.
+        traceparent=run.traceparent,
     )

@@ -6,14 +6,14 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from functools import partial
 from typing import TypeVar
 
 from django.db import DatabaseError, connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Min, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
+from handoffs import telemetry
 from handoffs.conf import config
 from handoffs.models import Leased
 
@@ -27,7 +27,8 @@ wake_up = Signal()
 
 def enqueue(row: Leased, now: datetime) -> None:
     """Save the row as waiting for a worker, and call one."""
-    row.lease_token, row.resends = None, 0
+    row.lease_token, row.resends, row.queued_at = None, 0, now
+    row.traceparent = row.traceparent or telemetry.traceparent()
     row.due_at = now + timedelta(seconds=config().resend_seconds)
     row.save(force_insert=row._state.adding)
     _wake_after_commit(row)
@@ -36,8 +37,7 @@ def enqueue(row: Leased, now: datetime) -> None:
 def claim(row: Leased, now: datetime, deadline: datetime | None = None) -> bool:
     """Take the lease, unless another worker has it or no work waits."""
     token, due_at = uuid.uuid4(), _lease_end(now, deadline)
-    waiting = _rows(row).filter(lease_token=None, due_at__isnull=False)
-    if not waiting.update(lease_token=token, due_at=due_at, attempts=F("attempts") + 1):
+    if not waiting(type(row)).filter(pk=row.pk).update(lease_token=token, due_at=due_at, attempts=F("attempts") + 1):
         return False
     row.refresh_from_db(fields=["attempts"])
     row.lease_token, row.due_at = token, due_at
@@ -72,6 +72,24 @@ def renewing(row: Leased, deadline: datetime) -> Iterator[None]:
         done.set()
 
 
+def is_held(row: Leased) -> bool:
+    return row.lease_token is not None and _held(row).exists()
+
+
+def is_waiting(row: Leased) -> bool:
+    return row.lease_token is None and row.due_at is not None
+
+
+def waiting(model: type[L]) -> QuerySet[L]:
+    return model._default_manager.filter(lease_token=None, due_at__isnull=False)
+
+
+def longest_wait(model: type[Leased], now: datetime) -> float:
+    """In seconds, among the rows that no worker has claimed."""
+    since = waiting(model).aggregate(since=Min("queued_at"))["since"]
+    return max((now - since).total_seconds(), 0) if since else 0
+
+
 def expired(model: type[L], now: datetime) -> QuerySet[L]:
     """Rows whose worker died or hangs."""
     return model._default_manager.filter(due_at__lte=now, lease_token__isnull=False)
@@ -81,15 +99,20 @@ def resend_unclaimed(model: type[Leased], now: datetime) -> None:
     """Repeat wake-up calls that may be lost, ever more rarely, since most are only waiting in a backlog."""
     unclaimed = model._default_manager.filter(due_at__lte=now, lease_token=None)
     with transaction.atomic():
-        for row in unclaimed.select_for_update(skip_locked=True).order_by("due_at").only("resends")[:SWEEP_BATCH]:
+        batch = unclaimed.select_for_update(skip_locked=True).order_by("due_at").only("resends", "traceparent")
+        for row in batch[:SWEEP_BATCH]:
             pause = min(config().resend_seconds * 2 ** min(row.resends + 1, 20), config().max_resend_seconds)
             _rows(row).update(due_at=now + timedelta(seconds=pause), resends=row.resends + 1)
             _wake_after_commit(row)
 
 
 def _wake_after_commit(row: Leased) -> None:
-    # Robust: with the broker down the row is still stored, and the sweeper will call again.
-    transaction.on_commit(partial(wake_up.send_robust, type(row), row_id=str(row.pk)))
+    def wake() -> None:
+        with telemetry.continuing(row.traceparent):
+            # Robust: with the broker down the row is still stored, and the sweeper will call again.
+            wake_up.send_robust(type(row), row_id=str(row.pk))
+
+    transaction.on_commit(wake)
 
 
 def _lease_end(now: datetime, deadline: datetime | None) -> datetime:

@@ -1,8 +1,7 @@
 """A base for admin pages that show a row and never edit it through a form."""
 
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-import django_stubs_ext
 from django.contrib import admin
 from django.contrib.admin.utils import unquote
 from django.core.exceptions import PermissionDenied
@@ -14,11 +13,16 @@ from django.utils.html import format_html
 
 from handoffs.conf import config
 
-django_stubs_ext.monkeypatch()  # Lets ModelAdmin take a type argument at run time.
 M = TypeVar("M", bound=Model)
+if TYPE_CHECKING:
+    ModelAdmin = admin.ModelAdmin
+else:
+
+    class ModelAdmin(admin.ModelAdmin, Generic[M]):
+        """Django's own takes a type argument only in its stubs."""
 
 
-class PageAdmin(admin.ModelAdmin[M]):
+class PageAdmin(ModelAdmin[M]):
     list_title: str
     page_template: str
     actions = None
@@ -26,7 +30,7 @@ class PageAdmin(admin.ModelAdmin[M]):
     show_full_result_count = False
 
     class Media:
-        css = {"all": ["handoffs/admin.css"]}  # noqa: RUF012
+        css = {"all": ["handoffs/admin.css", "handoffs/log.css"]}  # noqa: RUF012
 
     def page_context(self, request: HttpRequest, row: M, /) -> dict[str, Any]:
         raise NotImplementedError
@@ -62,7 +66,7 @@ class PageAdmin(admin.ModelAdmin[M]):
 
 
 def badge(state: str) -> str:
-    return format_html('<span class="badge {}">{}</span>', state, state.replace("_", " "))
+    return format_html('<span class="badge {}">{}</span>', state.replace(" ", "_"), state.replace("_", " "))
 
 
 def subject_url(key: str) -> str:

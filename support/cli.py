@@ -21,6 +21,9 @@ Usage: seamdesk COMMAND [options]
   create_staff     Create a staff account
   create_api_key   Print a new API key
   ask              Open a ticket as a customer, and print its hops and reply
+  trace            Print a run, or a ticket's runs, hop by hop
+  replay           Run a run again with no side effect, and show the first difference
+  export_handoffs  Print the handoff log as JSON Lines
   classify         Print the intent of each text in a JSON Lines file
   prepare_reader   Fetch the embedding model and fit the reader
 

@@ -5,10 +5,25 @@ import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from django.core.exceptions import ImproperlyConfigured
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError, model_validator
+from pydantic import (
+    AnyUrl,
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    Json,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    UrlConstraints,
+    ValidationError,
+    model_validator,
+)
+
+SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
 
 
 class Environment(BaseModel):
@@ -26,8 +41,21 @@ class Environment(BaseModel):
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     max_calls: int = Field(6, ge=1, le=100)
     max_seconds: PositiveFloat = Field(120, le=86400)
+    max_tokens: int = Field(50_000, ge=1, le=10**9)
+    max_cost: NonNegativeFloat = Field(0.25, le=10**6)
+    max_daily_cost: NonNegativeFloat = Field(25, le=10**9)
+    max_turns: int = Field(8, ge=1, le=1000)
+    max_turns_of: Json[dict[str, PositiveInt]] = {}
+    breaker_failures: PositiveInt = 10
+    breaker_seconds: PositiveFloat = Field(30, le=86400)
+    outage_seconds: NonNegativeFloat = Field(300, le=86400)
+    queue_alert_seconds: PositiveFloat = 300
     lease_seconds: PositiveFloat = Field(10, le=3600)
     worker_threads: int = Field(8, ge=1, le=500)
+    url: HttpUrl = HttpUrl("http://127.0.0.1:8000")
+    smtp_url: Annotated[AnyUrl, UrlConstraints(allowed_schemes=list(SMTP_PORTS), host_required=True)] | None = None
+    mail_from: str = Field("seamdesk@localhost", pattern=r"^[^\r\n]+@[^\r\n]+$")
+    log_format: Literal["plain", "json"] | None = None
 
     @model_validator(mode="after")
     def _settle_the_mode(self) -> Self:
@@ -35,7 +63,7 @@ class Environment(BaseModel):
         if self.demo:
             # Anyone can sign in to the demo, so it must never open real data or a real gateway.
             self.home, self.database_url, self.redis_url, self.gateway = self.home / "demo", "", "", "sandbox"
-            self.secret_key, self.https = "", False
+            self.secret_key, self.https, self.smtp_url = "", False, None
         if bool(self.database_url) != bool(self.redis_url):
             raise ValueError("set both DATABASE_URL and REDIS_URL for production, or neither for embedded mode")
         return self

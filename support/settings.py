@@ -1,13 +1,18 @@
 """One set of settings for both modes: embedded with nothing set, production with DATABASE_URL and REDIS_URL."""
 
 import os
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import dj_database_url
+import django_stubs_ext
 
-from support.environment import kept_secret, read_environment
+from handoffs.conf import Config
+from support.environment import SMTP_PORTS, kept_secret, read_environment
 
+django_stubs_ext.monkeypatch()  # Lets the admin's classes take type arguments at run time.
 _env = read_environment()
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
@@ -19,13 +24,24 @@ EMBEDDING_MODEL = _env.embedding_model
 PAYOUT_GATEWAY = _env.gateway
 WORKER_THREADS = _env.worker_threads
 SWEEP_SECONDS = 1.0
+WATCH_SECONDS = 2.0
 HANDOFFS = {
     "supervisor": "triage",
-    "max_calls": _env.max_calls,
-    "max_seconds": _env.max_seconds,
-    "lease_seconds": _env.lease_seconds,
+    "graph": {"triage": ["billing", "refunds"]},
     "subject_url_name": "admin:tickets_ticket_change",
+    "record_url_name": "admin:ledger_{table}_change",
+    # Each budget and timer has a variable of the same name.
+    **_env.model_dump(include={field.name for field in fields(Config)}),
 }
+
+BASE_URL = str(_env.url).rstrip("/")
+SENDS_MAIL = _env.smtp_url is not None
+DEFAULT_FROM_EMAIL = _env.mail_from
+EMAIL_TIMEOUT = 8
+if _smtp := _env.smtp_url:
+    EMAIL_HOST, EMAIL_PORT = _smtp.host, _smtp.port or SMTP_PORTS[_smtp.scheme]
+    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_smtp.username or ""), unquote(_smtp.password or "")
+    EMAIL_USE_TLS, EMAIL_USE_SSL = _smtp.scheme == "smtp+tls", _smtp.scheme == "smtps"
 
 SECRET_KEY = _env.secret_key if _env.secret_key and not EMBEDDED else kept_secret(HOME / "secret_key")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", *_env.allowed_hosts.replace(",", " ").split()]
@@ -45,6 +61,7 @@ INSTALLED_APPS = [
     "ledger",
     "agents",
     "approvals",
+    "support.notices",
     "support.tickets",
     "support.desk",
     "support.api",
@@ -116,14 +133,30 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # The sweeper resends, so a request need not wait for a broker that is down.
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 
+_log_format = _env.log_format or ("plain" if EMBEDDED else "json")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {message}", "datefmt": "%H:%M:%S", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "filters": {"run": {"()": "handoffs.logs.RunFilter"}},
+    "formatters": {
+        "plain": {
+            "()": "handoffs.logs.PlainFormatter",
+            "fmt": "%(asctime)s %(levelname)s %(message)s",
+            "datefmt": "%H:%M:%S",
+        },
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": ["levelname", "name", "message"],
+            "rename_fields": {"levelname": "level", "name": "logger"},
+            "timestamp": "time",
+        },
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _log_format, "filters": ["run"]}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         **{package: {"level": "INFO"} for package in ("agents", "approvals", "handoffs", "support")},
         **{noisy: {"level": "ERROR"} for noisy in ("django.request", "waitress.queue", "huggingface_hub")},
+        # A line for every hop suits a log store, and would drown a terminal.
+        "handoffs.hops": {"level": "INFO" if _log_format == "json" else "WARNING"},
     },
 }

@@ -1,4 +1,5 @@
 import threading
+from contextlib import ExitStack
 from dataclasses import replace
 
 import pytest
@@ -9,6 +10,7 @@ from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
 from agents.language.embedding import load_embedder
+from handoffs.faults import Fault, injecting
 from handoffs.specialists import SPECIALISTS
 from support.api.models import create_key
 from support.operations.staff import create_staff
@@ -95,6 +97,21 @@ def tamper(desk, monkeypatch):
         monkeypatch.setitem(SPECIALISTS, agent, replace(specialist, work=lambda brief: fault(specialist.work, brief)))
 
     return install
+
+
+@pytest.fixture
+def inject(desk):
+    """Corrupt every `where` from now on, such as "billing brief" or "refunds finding"."""
+    with ExitStack() as stack:
+        yield lambda where, corrupt: stack.enter_context(injecting(Fault("by a test", where, corrupt)))
+
+
+@pytest.fixture
+def configure(settings):
+    def change(**options):
+        settings.HANDOFFS = settings.HANDOFFS | options
+
+    return change
 
 
 class Gate:

@@ -15,7 +15,7 @@ atexit.register(_cleanup.close)
 _home = Path(_cleanup.enter_context(tempfile.TemporaryDirectory()))
 
 for _name in list(os.environ):
-    if _name in ("DATABASE_URL", "REDIS_URL") or (_name.startswith("SEAMDESK_") and _name != "SEAMDESK_CACHE"):
+    if _name.startswith(("DATABASE_URL", "REDIS_URL", "SEAMDESK_", "OTEL_")) and _name != "SEAMDESK_CACHE":
         del os.environ[_name]
 # `make test` fetches the embedding model beforehand, so that no test reaches beyond this machine.
 os.environ.update(SEAMDESK_HOME=str(_home), SEAMDESK_GATEWAY="sandbox", HF_HUB_OFFLINE="1")

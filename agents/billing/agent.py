@@ -1,20 +1,24 @@
-"""The billing specialist, and the check that its answers rest on its claims."""
+"""The billing specialist."""
+
+from pathlib import Path
 
 from agents.billing.answers import ANSWERS, Enquiry
-from agents.billing.contracts import Answer, BillingBrief, BillingFinding, Unresolved, Unsure
-from agents.claims import cite, claims_match_the_ledger, records_named_by
-from handoffs.checks import Mismatches, check
+from agents.billing.checks import BILLING_CHECKS
+from agents.billing.contracts import Answer, BillingBrief, BillingFinding, Gap, Unresolved, Unsure
+from agents.claims import cite
+from agents.tools import read_records
+from handoffs.digests import version_of
 from handoffs.specialists import Specialist
-from ledger.queries import read_account
 
 
 def investigate(brief: BillingBrief) -> BillingFinding:
-    account = read_account(brief.customer_id)
+    account = read_records(brief.customer_id).account
     determined, unresolved = [], []
     for request in brief.requests:
-        constraints = tuple(c for c in brief.constraints if c.request_id in (None, request.id))
         try:
-            found = ANSWERS[request.intent](Enquiry(account, request.references, constraints))
+            if request.intent not in ANSWERS:
+                raise Unsure(Gap.NOT_MINE, [])
+            found = ANSWERS[request.intent](Enquiry.into(request, brief, account))
         except Unsure as doubt:
             claims = cite(account, doubt.candidates)
             unresolved.append(Unresolved(request_id=request.id, gap=doubt.gap, targets=doubt.candidates, claims=claims))
@@ -27,20 +31,12 @@ def investigate(brief: BillingBrief) -> BillingFinding:
     )
 
 
-@check("3.2")
-def cites_every_target(brief: BillingBrief, finding: BillingFinding) -> Mismatches:
-    entries: tuple[Answer | Unresolved, ...] = (*finding.determined, *finding.unresolved)
-    for entry in entries:
-        cited = {(claim.origin.table, claim.origin.record) for claim in entry.claims if claim.origin.kind == "record"}
-        for table, record_id in (record for target in entry.targets for record in records_named_by(target)):
-            if (table, record_id) not in cited:
-                yield f"a claim about {table} {record_id}", "none"
-
-
 BILLING = Specialist(
     name="billing",
     brief_type=BillingBrief,
     finding_type=BillingFinding,
     work=investigate,
-    checks=(cites_every_target, claims_match_the_ledger),
+    checks=BILLING_CHECKS,
+    tools=(read_records,),
+    version=version_of(Path(__file__).parent),
 )

@@ -7,10 +7,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from agents.billing.baskets import holding
-from agents.billing.contracts import Conclusion, Gap, Unsure
+from agents.billing.contracts import BillingBrief, Conclusion, Gap, Unsure
 from agents.billing.purchases import Purchase, among, described, named, purchases_of, target_of, the_one
 from agents.billing.refundable import charges_meant, refund_targets, unexplained_amount
-from agents.contracts import CustomerConstraint, Intent, References, Role, Target
+from agents.contracts import CustomerConstraint, CustomerRequest, Intent, References, Role, Target
 from agents.irregularities import is_after_cancelling, original_of
 from ledger.records import Account, ChargeRecord
 
@@ -34,6 +34,11 @@ class Enquiry:
     account: Account
     references: References
     constraints: tuple[CustomerConstraint, ...]
+
+    @classmethod
+    def into(cls, request: CustomerRequest, brief: BillingBrief, account: Account) -> "Enquiry":
+        constraints = tuple(c for c in brief.constraints if c.request_id in (None, request.id))
+        return cls(account, request.references, constraints)
 
     @cached_property
     def purchases(self) -> list[Purchase]:

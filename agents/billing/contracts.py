@@ -32,6 +32,7 @@ class Gap(StrEnum):
     NO_SUCH_RECORD = auto()
     NO_SUCH_ITEM = auto()
     NO_INVOICE = auto()
+    NOT_MINE = auto()  # No work for billing. It cannot say whose it is: triage decides.
 
 
 class Unresolved(Entry):

@@ -1,42 +1,28 @@
 """What triage tells each specialist, and why."""
 
-from agents.billing.contracts import Answer, BillingBrief
+from agents.billing.contracts import Answer
 from agents.contracts import CustomerRequest, Intent
 from agents.refunds.contracts import Policy, RefundsBrief, RefundsRequest
 from agents.triage.case import Case
 from agents.triage.decisions import Customer
-from handoffs.contracts import Violation
-
-ASKED_OF_BILLING = {
-    Intent.REFUND_REQUEST: "find what the refund is asked for",
-    Intent.DUPLICATE_CHARGE: "check for a duplicate charge",
-    Intent.CHARGE_QUESTION: "find the charge and its timeline",
-    Intent.INVOICE_REQUEST: "find the invoice",
-    Intent.PAYMENT_FAILED: "find why a payment failed",
-    Intent.REFUND_STATUS: "find where a refund stands",
-    Intent.ORDER_STATUS: "find where an order stands",
-    Intent.SUBSCRIPTION_QUESTION: "find where the subscription stands",
-    Intent.CANCEL_SUBSCRIPTION: "find the subscription to cancel",
-}
-ASKED_OF_REFUNDS = {
-    Intent.REFUND_REQUEST: "apply the policy to the refund asked for",
-    Intent.DUPLICATE_CHARGE: "apply the policy to the charge reported as a duplicate",
-    Intent.CHARGE_QUESTION: "apply the policy to a charge that billing found irregular",
-    Intent.CANCEL_SUBSCRIPTION: "rule on the cancellation asked for",
-}
+from agents.triage.routes import ASKED_OF_REFUNDS, FACT_FINDERS
+from handoffs.contracts import Brief, Violation
+from handoffs.specialists import SPECIALISTS
 
 
-def billing_brief(
-    case: Case, customer: Customer, requests: list[CustomerRequest], violations: tuple[Violation, ...]
-) -> BillingBrief:
-    return BillingBrief(
-        reason=_reason(ASKED_OF_BILLING, requests, violations),
+def enquiry_brief(
+    agent: str, case: Case, customer: Customer, requests: list[CustomerRequest], violations: tuple[Violation, ...]
+) -> Brief:
+    """For a specialist that finds facts, such as billing."""
+    brief: Brief = SPECIALISTS[agent].brief_type(
+        reason=_reason(FACT_FINDERS[agent], requests, violations),
         customer_id=customer.id,
         plan_tier=customer.plan_tier,
         requests=tuple(requests),
         constraints=case.constraints,
         violations=violations,
     )
+    return brief
 
 
 def refunds_brief(

@@ -84,6 +84,7 @@ class Case(Payload):
     second_thoughts: tuple[Limit, ...] = ()  # Refusals that may be meant for another ticket's approvals.
     updates: tuple[Update, ...] = ()
     remark: Remark | None = None
+    carried_over: tuple[str, ...] = ()  # During a run, the requests and constraints that earlier turns left.
 
     @property
     def asked_about(self) -> Matter | None:

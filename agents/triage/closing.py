@@ -7,12 +7,12 @@ from agents.claims import facts_in
 from agents.contracts import CustomerRequest, Intent, References
 from agents.refunds.contracts import Rule, Ruling
 from agents.triage.case import LIVE, Case, Pledge, Question, Standing
-from agents.triage.decisions import Ask, Conclude, Escalate, Outcome, Propose, Tell, targets_of
+from agents.triage.decisions import Ask, Cause, Conclude, Escalate, Outcome, Propose, Tell, targets_of
 from agents.triage.reading import SURE
 from agents.triage.replies.records import describe_all
 from agents.triage.replies.updates import told
 from handoffs.contracts import Summary
-from handoffs.hops import Progress
+from handoffs.progress import Progress
 
 FINISHED_MATTERS_KEPT = 5
 STANDING_AFTER = {
@@ -51,6 +51,7 @@ def after(case: Case, conclusion: Conclude, pledges: Mapping[str, Sequence[Pledg
         offered_a_person=offers_a_person(case, conclusion),
         updates=(),
         remark=None,
+        carried_over=(),
     )
 
 
@@ -92,11 +93,13 @@ def _may_disappoint(outcome: Outcome) -> bool:
 
 def summary_for_staff(escalations: Sequence[Escalate]) -> Summary:
     requests = list(dict.fromkeys(escalation.request for escalation in escalations if escalation.request))
+    unclear = [escalation.request for escalation in escalations if escalation.cause == Cause.UNCLEAR]
+    doubtful = [request for request in requests if request.confidence < SURE or request in unclear]
     return Summary(
         reason=" ".join(dict.fromkeys(escalation.reason for escalation in escalations)),
         determined=tuple(describe_all(facts_in(claim for escalation in escalations for claim in escalation.claims))),
-        unresolved=tuple(_line(request) for request in requests if request.confidence >= SURE),
-        uncertain=tuple(_line(request) for request in requests if request.confidence < SURE),
+        unresolved=tuple(_line(request) for request in requests if request not in doubtful),
+        uncertain=tuple(_line(request) for request in doubtful),
     )
 
 

@@ -1,11 +1,12 @@
 """What the supervisor can decide. The desk carries it out."""
 
 from dataclasses import dataclass
+from enum import StrEnum, auto
 
 from agents.billing.contracts import Answer, Unresolved
 from agents.contracts import CustomerRequest, Target
 from agents.refunds.contracts import Policy, Ruling
-from handoffs.contracts import Brief, Claim
+from handoffs.contracts import Brief, Claim, Entry
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,10 @@ class Propose:
 
 @dataclass(frozen=True)
 class Tell:
-    """Answer from billing's facts, from a ruling, or from the policy itself."""
+    """Answer from a specialist's facts, from a ruling, or from the policy itself."""
 
     request: CustomerRequest
-    source: Answer | Ruling | Policy
+    source: Entry | Policy
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,35 @@ class Ask:
     doubt: Unresolved | None = None
 
 
+class Cause(StrEnum):
+    """The kinds of reason for an escalation."""
+
+    NO_ACCOUNT = auto()
+    DISPUTE = auto()
+    ASKED_FOR_A_PERSON = auto()
+    EXCHANGE = auto()
+    OUT_OF_SCOPE = auto()
+    POLICY_NEEDS_A_PERSON = auto()
+    UNCLEAR = auto()
+    NO_ANSWER = auto()
+    APPROVAL_MISHAP = auto()
+    BUDGET_SPENT = auto()
+    AGENT_FAILED = auto()
+    FINDING_REJECTED = auto()
+    BREAKER_OPEN = auto()
+    TRIAGE_STOPPED = auto()
+
+
+BREAKDOWNS = (Cause.BUDGET_SPENT, Cause.AGENT_FAILED, Cause.FINDING_REJECTED, Cause.BREAKER_OPEN)
+
+
 @dataclass(frozen=True)
 class Escalate:
     request: CustomerRequest | None
     reason: str
     ruling: Ruling | None = None
     claims: tuple[Claim, ...] = ()
+    cause: Cause = Cause.NO_ANSWER
 
 
 Outcome = Propose | Tell | Ask | Escalate

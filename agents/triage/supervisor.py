@@ -3,27 +3,40 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from agents.billing.contracts import Answer, BillingFinding, Conclusion, Gap, Unresolved
+from agents.billing.contracts import Answer, Gap, Unresolved
 from agents.contracts import CustomerRequest, Intent, Limit
-from agents.refunds.contracts import NEEDS_A_PERSON, Policy, RefundsFinding, Ruling
-from agents.triage.briefs import ASKED_OF_BILLING, billing_brief, refunds_brief
+from agents.refunds.contracts import NEEDS_A_PERSON, Policy, Ruling
+from agents.triage.briefs import enquiry_brief, refunds_brief
 from agents.triage.case import MAX_QUESTIONS_IN_A_ROW, Case, Remark, Standing
-from agents.triage.decisions import Ask, Conclude, Customer, Delegate, Escalate, Outcome, Propose, Tell, targets_of
+from agents.triage.decisions import (
+    Ask,
+    Cause,
+    Conclude,
+    Customer,
+    Delegate,
+    Escalate,
+    Outcome,
+    Propose,
+    Tell,
+    targets_of,
+)
 from agents.triage.reading import SURE
-from handoffs.contracts import Finding, Violation
-from handoffs.hops import Progress
+from agents.triage.routes import FACT_FINDERS, FOR_STAFF, fact_finder_for, needs_a_ruling
+from handoffs.contracts import Claim, Entry, Finding, Violation
+from handoffs.progress import Progress
 
 MAX_TRIES = 2
-FOR_STAFF = {
-    Intent.DISPUTE: "The customer threatens a chargeback or legal action, or reports fraud.",
-    Intent.HUMAN_REQUEST: "The customer asks for a person.",
-    Intent.EXCHANGE: "The customer wants an exchange or a replacement.",
-    Intent.OTHER: "This is not a billing or refund request that triage can handle.",
-}
 MISHAPS = {
     "failed": "A payout failed.",
     "elsewhere": "The customer may be taking back a request made on another ticket. Its approval carries a warning.",
     "unstoppable": "The customer took back a request whose payout had already begun.",
+}
+# For each way in which a call can end with no finding and no second try.
+DEAD_ENDS = {
+    "failed": ("failed", Cause.AGENT_FAILED),
+    "timed_out": ("timed out", Cause.BUDGET_SPENT),
+    "over_budget": ("was stopped", Cause.BUDGET_SPENT),
+    "not_called": ("was not made", Cause.BREAKER_OPEN),
 }
 
 
@@ -31,39 +44,48 @@ MISHAPS = {
 class Consultation:
     """Where things stand with one specialist in this run. With no finding and no obstacle, it is to be called."""
 
+    agent: str
     finding: Finding | None = None
     obstacle: str = ""
+    cause: Cause = Cause.NO_ANSWER
     violations: tuple[Violation, ...] = ()
 
     @property
     def due(self) -> bool:
         return self.finding is None and not self.obstacle
 
+    def determined(self, request: CustomerRequest) -> list[Entry]:
+        return [entry for entry in self.finding.determined if entry.request_id == request.id] if self.finding else []
+
+    def without_an_answer(self, request: CustomerRequest, claims: tuple[Claim, ...] = ()) -> Outcome:
+        if self.finding is None:
+            return Escalate(request, self.obstacle, claims=claims, cause=self.cause)
+        for doubt in (entry for entry in self.finding.unresolved if entry.request_id == request.id):
+            if isinstance(doubt, Unresolved):
+                return _on_doubt(request, doubt)
+            return Escalate(request, f"{self.agent.capitalize()} has no answer.", claims=claims)
+        return Escalate(request, f"{self.agent.capitalize()} is uncertain.", claims=claims, cause=Cause.UNCLEAR)
+
 
 def decide(case: Case, customer: Customer | None, progress: Progress, policy: Policy) -> Delegate | Conclude:
     requests = [matter.request for matter in case.standing(Standing.OPEN)]
     if customer is None:
         reason = "No single account has the sender's address."
-        return Conclude(tuple(Escalate(request, reason) for request in requests) or (Escalate(None, reason),))
+        about: list[CustomerRequest | None] = [*requests] or [None]
+        return Conclude(tuple(Escalate(request, reason, cause=Cause.NO_ACCOUNT) for request in about))
 
-    direct = [(request, _without_specialists(request, policy)) for request in requests]
-    outcomes = [outcome for _, outcome in direct if outcome]
-    for_billing = [request for request, outcome in direct if outcome is None]
-    billing = _consult("billing", progress)
-    if for_billing and billing.due:
-        return Delegate("billing", billing_brief(case, customer, for_billing, billing.violations))
-
+    outcomes = [_without_specialists(request, policy) for request in requests if not fact_finder_for(request)]
     for_refunds: list[tuple[CustomerRequest, Answer]] = []
-    for request in for_billing:
-        entry = _billing_entry(request, billing)
-        if entry is None:
-            outcomes.append(Escalate(request, billing.obstacle or "Billing is uncertain."))
-        elif isinstance(entry, Unresolved):
-            outcomes.append(_on_doubt(request, entry))
-        elif _needs_a_ruling(request, entry):
-            for_refunds.append((request, entry))
-        else:
-            outcomes.append(Tell(request, entry))
+    for agent in FACT_FINDERS:
+        asked, facts = [r for r in requests if fact_finder_for(r) == agent], _consult(agent, progress)
+        if asked and facts.due:
+            return Delegate(agent, enquiry_brief(agent, case, customer, asked, facts.violations))
+        for request in asked:
+            entry = next(iter(facts.determined(request)), None)
+            if isinstance(entry, Answer) and needs_a_ruling(request, entry):
+                for_refunds.append((request, entry))
+            else:
+                outcomes.append(Tell(request, entry) if entry else facts.without_an_answer(request))
 
     refunds = _consult("refunds", progress)
     if for_refunds and refunds.due:
@@ -73,57 +95,47 @@ def decide(case: Case, customer: Customer | None, progress: Progress, policy: Po
     return _conclude(case, outcomes)
 
 
-def _without_specialists(request: CustomerRequest, policy: Policy) -> Outcome | None:
+def _without_specialists(request: CustomerRequest, policy: Policy) -> Outcome:
     if request.intent in FOR_STAFF:
-        return Escalate(request, FOR_STAFF[request.intent if request.confidence >= SURE else Intent.OTHER])
-    if request.confidence < SURE:
-        return Ask(request)
-    return None if request.intent in ASKED_OF_BILLING else Tell(request, policy)
+        cause, reason = FOR_STAFF[request.intent if request.confidence >= SURE else Intent.OTHER]
+        return Escalate(request, reason, cause=cause)
+    return Ask(request) if request.confidence < SURE else Tell(request, policy)
 
 
 def _consult(agent: str, progress: Progress) -> Consultation:
     calls = [call for call in progress.calls if call.agent == agent]
     last = calls[-1] if calls else None
     if last and last.finding:
-        return Consultation(finding=last.finding)
-    if last and not last.violations:
-        return Consultation(obstacle=f"The call to {agent} {last.outcome.replace('_', ' ')}.")
-    if last and len(calls) >= MAX_TRIES:
-        return Consultation(obstacle=f"The finding of {agent} was rejected {len(calls)} times.")
+        return Consultation(agent, finding=last.finding)
+    if last and last.outcome in DEAD_ENDS:
+        ended, cause = DEAD_ENDS[last.outcome]
+        return Consultation(agent, obstacle=f"The call to {agent} {ended}: {last.error}.", cause=cause)
+    if len(calls) >= MAX_TRIES:
+        obstacle = f"The finding of {agent} was rejected {len(calls)} times."
+        return Consultation(agent, obstacle=obstacle, cause=Cause.FINDING_REJECTED)
     if progress.spent:
-        return Consultation(obstacle=f"Triage could not call {agent}: {progress.spent}.")
-    return Consultation(violations=last.violations if last else ())
-
-
-def _billing_entry(request: CustomerRequest, billing: Consultation) -> Answer | Unresolved | None:
-    if not isinstance(billing.finding, BillingFinding):
-        return None
-    entries: tuple[Answer | Unresolved, ...] = (*billing.finding.unresolved, *billing.finding.determined)
-    return next((entry for entry in entries if entry.request_id == request.id), None)
+        obstacle = f"Triage could not call {agent}: {progress.spent}."
+        return Consultation(agent, obstacle=obstacle, cause=Cause.BUDGET_SPENT)
+    return Consultation(agent, violations=last.violations if last else ())
 
 
 def _on_doubt(request: CustomerRequest, doubt: Unresolved) -> Outcome:
+    if doubt.gap == Gap.NOT_MINE:
+        return Escalate(request, "Billing says that this is not its work, and no other specialist takes it.")
     if doubt.gap == Gap.NO_INVOICE:
         return Escalate(request, "The ledger has no invoice link for this payment.", claims=doubt.claims)
     if not doubt.targets:
-        return Escalate(request, "Billing could not tell which record is meant.")
+        return Escalate(request, "Billing could not tell which record is meant.", cause=Cause.UNCLEAR)
     return Ask(request, doubt)
 
 
-def _needs_a_ruling(request: CustomerRequest, answer: Answer) -> bool:
-    asks_for_one = request.intent in (Intent.REFUND_REQUEST, Intent.CANCEL_SUBSCRIPTION)
-    return answer.conclusion == Conclusion.IRREGULAR or (asks_for_one and answer.conclusion == Conclusion.FOUND)
-
-
 def _on_rulings(request: CustomerRequest, answer: Answer, refunds: Consultation) -> Iterator[Outcome]:
-    rulings: list[Ruling] = []
-    if isinstance(refunds.finding, RefundsFinding):
-        rulings = [ruling for ruling in refunds.finding.determined if ruling.request_id == request.id]
+    rulings = [ruling for ruling in refunds.determined(request) if isinstance(ruling, Ruling)]
     if not rulings:
-        yield Escalate(request, refunds.obstacle or "Refunds gave no ruling.", claims=answer.claims)
+        yield refunds.without_an_answer(request, answer.claims)
     for ruling in rulings:
         if ruling.rule in NEEDS_A_PERSON:
-            yield Escalate(request, ruling.working, ruling, ruling.claims)
+            yield Escalate(request, ruling.working, ruling, ruling.claims, Cause.POLICY_NEEDS_A_PERSON)
         else:
             yield Propose(request, ruling) if ruling.proposal else Tell(request, ruling)
 
@@ -152,11 +164,14 @@ def _conclude(case: Case, outcomes: list[Outcome]) -> Conclude:
         no_question = "Asking did not settle what the customer means."
     if no_question:
         outcomes = [
-            Escalate(o.request, no_question, claims=o.doubt.claims if o.doubt else ()) if isinstance(o, Ask) else o
+            Escalate(o.request, no_question, claims=o.doubt.claims if o.doubt else (), cause=Cause.UNCLEAR)
+            if isinstance(o, Ask)
+            else o
             for o in outcomes
         ]
-    outcomes += [Escalate(None, MISHAPS[update.state]) for update in case.updates if update.state in MISHAPS]
+    mishaps = [MISHAPS[update.state] for update in case.updates if update.state in MISHAPS]
+    outcomes += [Escalate(None, mishap, cause=Cause.APPROVAL_MISHAP) for mishap in mishaps]
     nothing_asked = not case.matters and case.remark == Remark.NOTED and not case.updates
     if nothing_asked and no_question:
-        return Conclude((Escalate(None, no_question),))
+        return Conclude((Escalate(None, no_question, cause=Cause.UNCLEAR),))
     return Conclude(tuple(outcomes), asks_how_to_help=nothing_asked)

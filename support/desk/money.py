@@ -9,7 +9,7 @@ from agents.contracts import Limit
 from agents.refunds.contracts import CancellationProposal, Policy, RefundProposal, Rule
 from agents.triage.case import Case, Pledge, Remark, Standing, Update
 from agents.triage.decisions import Propose
-from agents.triage.news import hear_update
+from agents.triage.turn_records import Withdrawals
 from approvals import proposals
 from approvals.models import Approval, State
 from approvals.states import DROPPED, ApprovalChanged
@@ -55,11 +55,12 @@ def queue_proposals(
     return made
 
 
-def withdraw_unwanted(case: Case, ticket: Ticket, now: datetime) -> Case:
+def withdraw_unwanted(case: Case, ticket: Ticket, now: datetime) -> Withdrawals:
     """Withdraw this ticket's approvals. Another ticket's only get a warning, since the words may not be about them."""
+    updates = []
     for approval in proposals.withdraw(case.to_withdraw, now):
         if approval.state == State.WITHDRAWN or approval.state not in DROPPED:
-            case = hear_update(case, _update(approval, "withdrawn" if approval.state in DROPPED else "unstoppable"))
+            updates.append(_update(approval, "withdrawn" if approval.state in DROPPED else "unstoppable"))
     if case.second_thoughts and ticket.customer:
         theirs = Approval.objects.filter(
             Q(charge__customer=ticket.customer) | Q(subscription__customer=ticket.customer)
@@ -67,8 +68,8 @@ def withdraw_unwanted(case: Case, ticket: Ticket, now: datetime) -> Case:
         doubted = theirs.filter(kind__in=[KIND_REFUSED[limit] for limit in case.second_thoughts])
         caution = f"On ticket {ticket.id}, the customer may since have taken this back or disputed it. Read it first."
         for approval in proposals.add_caution(doubted.exclude(subject=ticket.key), caution):
-            case = hear_update(case, _update(approval, "elsewhere"))
-    return case.but(to_withdraw=(), second_thoughts=())
+            updates.append(_update(approval, "elsewhere"))
+    return Withdrawals(updates=tuple(updates))
 
 
 def requote(ticket: Ticket, case: Case, now: datetime) -> None:

@@ -7,5 +7,7 @@ class OperationsConfig(AppConfig):
 
     def ready(self) -> None:
         from support.operations.staff import create_groups
+        from support.operations.telemetry import start_telemetry
 
         post_migrate.connect(create_groups, sender=self)
+        start_telemetry()

@@ -8,13 +8,15 @@ import socket
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 
 from django.conf import settings
 from django.core.management import CommandError
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
+from support.operations.repeating import running_watcher
+from support.operations.telemetry import flush_telemetry
 from support.operations.worker import working
 
 logger = logging.getLogger(__name__)
@@ -25,7 +27,7 @@ MAX_REQUEST_BYTES = 32 * 1024 * 1024
 def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
     """Serve until interrupted. In embedded mode this process works the tickets too."""
     listener = _listen(host, port)  # First, so that a taken port is reported at once.
-    with until_stopped(), listener, working() if settings.EMBEDDED else nullcontext():
+    with until_stopped(), listener, working() if settings.EMBEDDED else running_watcher():
         server = create_server(
             get_wsgi_application(),
             sockets=[listener],
@@ -52,6 +54,7 @@ def abandon_hung_tasks() -> None:
     """Python waits for a hung thread for ever. Its lease will expire, so leaving it loses nothing."""
     if any(thread.name == "worker" for thread in threading.enumerate()):
         sys.stdout.flush()
+        flush_telemetry()
         os._exit(0)
 
 

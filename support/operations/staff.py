@@ -9,10 +9,11 @@ from django.db import transaction
 
 from ledger.models import email_key
 
+RECORDS = ("view_charge", "view_order", "view_subscription")
 GROUPS = {
     "Approvers": ("view_approval", "decide_approval", "pay_approval", "view_ticket"),
-    "Support": ("view_ticket", "answer_ticket", "view_approval"),
-    "Engineers": ("view_handoff", "view_ticket", "view_approval"),
+    "Support": ("view_ticket", "answer_ticket", "view_approval", "view_notice"),
+    "Engineers": ("view_handoff", "view_ticket", "view_approval", "view_notice", *RECORDS),
 }
 
 

@@ -1,9 +1,8 @@
 """A Celery worker with a sweeper beside it. Embedded and production mode both run this."""
 
-import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 
 from celery.worker import state as worker_state
@@ -15,10 +14,9 @@ from approvals import payouts
 from support.celery import AGENTS_QUEUE, PAYOUTS_QUEUE, app
 from support.desk.tasks import engine
 from support.operations import health
+from support.operations.repeating import SHUTDOWN_SECONDS, repeating, running_watcher
 
-logger = logging.getLogger(__name__)
 QUEUES = (AGENTS_QUEUE, PAYOUTS_QUEUE)
-SHUTDOWN_SECONDS = 10
 
 
 @contextmanager
@@ -26,8 +24,10 @@ def running_worker(queues: tuple[str, ...] = QUEUES) -> Iterator[threading.Threa
     """Consume these queues until the block ends, then let the tasks under way finish."""
     if AGENTS_QUEUE in queues:
         from agents.triage.reader.classifier import load_classifier
+        from agents.triage.reader.local import local_model
 
         load_classifier()  # Before any run's clock starts.
+        local_model()
     consuming = threading.Event()
     controller = app.WorkController(
         queues=list(queues),
@@ -51,37 +51,22 @@ def running_worker(queues: tuple[str, ...] = QUEUES) -> Iterator[threading.Threa
         worker_state.should_stop = None
 
 
-@contextmanager
-def running_sweeper(worker: threading.Thread, queues: tuple[str, ...] = QUEUES) -> Iterator[None]:
-    """A thread, and no periodic task: it has to run when the broker has lost everything or every task hangs."""
-    stopping = threading.Event()
-
-    def sweep_until_stopped() -> None:
-        last_beat = timezone.now()
-        while not stopping.wait(settings.SWEEP_SECONDS):
-            try:
-                sweep(now := timezone.now())
-                if worker.is_alive() and now - last_beat >= health.PULSE_INTERVAL:
-                    health.beat(queues, last_beat := now)
-            except Exception:
-                logger.exception("A sweep failed. The next one tries again.")
-            finally:
-                connection.close()
-
-    health.beat(queues, timezone.now())
+def running_sweeper(worker: threading.Thread, queues: tuple[str, ...] = QUEUES) -> AbstractContextManager[None]:
+    health.beat(queues, last_beat := timezone.now())
     connection.close()
-    sweeper = threading.Thread(target=sweep_until_stopped, name="sweeper", daemon=True)
-    sweeper.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        sweeper.join(SHUTDOWN_SECONDS)
+
+    def sweep_and_beat(now: datetime) -> None:
+        nonlocal last_beat
+        sweep(now)
+        if worker.is_alive() and now - last_beat >= health.PULSE_INTERVAL:
+            health.beat(queues, last_beat := now)
+
+    return repeating("sweeper", settings.SWEEP_SECONDS, sweep_and_beat)
 
 
 @contextmanager
 def working(queues: tuple[str, ...] = QUEUES) -> Iterator[threading.Thread]:
-    with running_worker(queues) as worker, running_sweeper(worker, queues):
+    with running_worker(queues) as worker, running_sweeper(worker, queues), running_watcher():
         yield worker
 
 

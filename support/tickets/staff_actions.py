@@ -11,6 +11,7 @@ from django.db import transaction
 from agents.triage.case import Case
 from agents.triage.closing import handed_over
 from handoffs import runs
+from support.notices.raising import clear_escalations
 from support.tickets.intake import checked_body
 from support.tickets.models import Message, Ticket
 from support.tickets.status import save_with_status
@@ -39,6 +40,7 @@ def resolve(ticket: Ticket, *, actor: User, last_seen_message: int, now: datetim
         if ticket.messages.filter(author=Message.Author.CUSTOMER, id__gt=last_seen_message).exists():
             raise CustomerWroteAgain
         ticket.taken_over_by, ticket.escalated = None, False
+        clear_escalations(ticket.key)
         if not runs.has_live_run(ticket.key):
             case = handed_over(Case.model_validate(ticket.case))
             ticket.case = case.stored()

@@ -39,6 +39,14 @@ class Installation:
         assert result.returncode == 0, result.stderr
         return result.stdout.strip()
 
+    def go_to_production(self, redis_url=None):
+        self.env |= {
+            "DATABASE_URL": self.stack.enter_context(servers.postgresql()),
+            "REDIS_URL": redis_url or self.stack.enter_context(servers.redis(servers.free_port())),
+            "SEAMDESK_SECRET_KEY": "only-for-this-test",
+            "SEAMDESK_GATEWAY": "sandbox",
+        }
+
     def load(self, shop):
         (self.folder / "ledger.json").write_text(json.dumps(shop.data))
         self.output("import_ledger", self.folder / "ledger.json")

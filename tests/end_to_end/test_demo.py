@@ -25,7 +25,7 @@ def test_a_visitor_writes_a_ticket_approves_its_refund_and_sees_the_customer_tol
     errors = []
     customer.goto(seamdesk.url)
     expect(customer.get_by_role("button")).to_have_count(36)
-    expect(customer.get_by_role("button", name="1 ticket")).to_have_count(12)
+    expect(customer.get_by_role("button", name="1 ticket")).to_have_count(17)
     keep(customer, "pick-a-customer")
     customer.get_by_role("button", name="Bruno").click()
     keep(customer, "portal")
@@ -55,11 +55,24 @@ def test_a_visitor_writes_a_ticket_approves_its_refund_and_sees_the_customer_tol
     expect(staff.locator("td.field-receiver")).to_have_text(["approvals", "refunds", "billing"])
     keep(staff, "handoff-log")
     staff.get_by_role("link", name="Apply the policy").click()
-    expect(staff.get_by_text('"rule": "return"')).to_be_visible()
-    keep(staff, "handoff")
+    expect(staff.get_by_text("No hop failed a check")).to_be_visible()
+    expect(staff.locator(".sequence .lanes span")).to_have_text(["triage", "billing", "refunds", "approvals"])
+    keep(staff, "clean-run")
+    staff.get_by_role("link", name="Seam health").click()
+    expect(staff.get_by_text("5 runs had a fault put in on purpose")).to_be_visible()
+    keep(staff, "seam-health")
+    staff.get_by_role("link", name="2.6 Says one thing").click()
+    staff.get_by_role("link", name="second try").click()
+    expect(staff.get_by_role("heading", name="First fault: hop 2, triage → refunds")).to_be_visible()
+    expect(staff.get_by_text("This fault was put in on purpose")).to_be_visible()
+    keep(staff, "faulty-run")
+    staff.locator("#hop-1").get_by_role("link", name="charge").click()
+    keep(staff, "record")
+    staff.get_by_role("link", name="Notices 5 new").click()
+    keep(staff, "notices")
     staff.goto(f"{seamdesk.url}/admin/tickets/ticket/")
     assert sorted(staff.locator("td .badge").all_inner_texts()) == (
-        ["resolved"] * 6 + ["waiting approval"] * 4 + ["waiting customer"] + ["with staff"] * 2
+        ["resolved"] * 6 + ["waiting approval"] * 5 + ["waiting customer"] * 2 + ["with staff"] * 5
     )
     keep(staff, "tickets")
     staff.get_by_role("link", name="dispute it with my bank").click()
@@ -76,7 +89,7 @@ def test_a_visitor_writes_a_ticket_approves_its_refund_and_sees_the_customer_tol
     seamdesk.serve("demo")
     assert seamdesk.log.read_text().count(password) == 2
     staff.goto(f"{seamdesk.url}/admin/tickets/ticket/")
-    expect(staff.get_by_text("13 tickets")).to_be_visible()
+    expect(staff.get_by_text("18 tickets")).to_be_visible()
     demo_refunds = json.loads(seamdesk.output("export_ledger", SEAMDESK_DEMO="1"))["refunds"]
     assert [row["amount_minor"] for row in demo_refunds if row["status"] == "succeeded"] == [1800]
     assert json.loads(seamdesk.output("export_ledger"))["customers"] == []

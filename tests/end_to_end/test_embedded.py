@@ -89,6 +89,7 @@ def test_a_taken_port_is_named(seamdesk):
         (["worker"], {}, "needs DATABASE_URL and REDIS_URL"),
         (["export_ledger"], {"DATABASE_URL": "postgresql://127.0.0.1/db"}, "set both DATABASE_URL and REDIS_URL"),
         (["export_ledger"], {"SEAMDESK_MAX_CALLS": "six"}, "SEAMDESK_MAX_CALLS: Input should be a valid integer"),
+        (["export_ledger"], {"OTEL_TRACES_EXPORTER": "zipkin"}, "OTEL_TRACES_EXPORTER: use otlp, console or none"),
         (["export_ledger"], {"SEAMDESK_HOME": __file__}, "SEAMDESK_HOME: cannot use"),
     ],
 )

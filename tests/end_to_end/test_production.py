@@ -8,14 +8,8 @@ from tests.servers import eventually
 
 
 def test_a_refund_is_paid_once_though_a_worker_dies_and_redis_loses_everything(seamdesk, shop, staff_page):
-    database = seamdesk.stack.enter_context(servers.postgresql())
     first_redis, port = seamdesk.stack.enter_context(ExitStack()), servers.free_port()
-    seamdesk.env |= {
-        "DATABASE_URL": database,
-        "REDIS_URL": first_redis.enter_context(servers.redis(port)),
-        "SEAMDESK_SECRET_KEY": "only-for-this-test",
-        "SEAMDESK_GATEWAY": "sandbox",
-    }
+    seamdesk.go_to_production(first_redis.enter_context(servers.redis(port)))
     assert "Run `seamdesk migrate` first" in seamdesk.run("export_ledger").stderr
     seamdesk.output("migrate")
     seamdesk.load(shop.order())

@@ -8,11 +8,12 @@ from celery.worker import state as worker_state
 from django.db import transaction
 from django.utils import timezone
 
+from agents.triage import turn
 from approvals.models import Approval
 from handoffs import hops, leases
 from handoffs.contracts import Brief
 from handoffs.models import Handoff, Run
-from support.desk import owner, tasks
+from support.desk import tasks
 from support.tickets.models import Ticket
 from tests.servers import eventually
 
@@ -22,14 +23,6 @@ ASK = "Please refund the tuner"
 @pytest.fixture(autouse=True)
 def order(shop, desk):
     shop.order().load()
-
-
-@pytest.fixture
-def configure(settings):
-    def change(**options):
-        settings.HANDOFFS = settings.HANDOFFS | options
-
-    return change
 
 
 def idle():
@@ -126,9 +119,9 @@ def test_a_worker_that_lost_its_lease_stores_nothing(send, tamper, gate):
     assert Handoff.objects.get(receiver="billing").outcome == "accepted"
 
 
-@pytest.mark.parametrize("broken", ["_change_for", "decide", "write_reply"])
+@pytest.mark.parametrize("broken", ["read", "hear_message", "decide", "write_reply"])
 def test_a_fault_in_triage_itself_ends_with_a_person_and_nothing_half_stored(write, monkeypatch, broken):
-    monkeypatch.setattr(owner, broken, lambda *args: 1 / 0)
+    monkeypatch.setattr(turn, broken, lambda *args: 1 / 0)
     ticket = write(ASK)
     assert (ticket.status, ticket.states, ticket.route[-1], len(ticket.replies)) == ("with_staff", [], "staff", 1)
     assert "ZeroDivisionError" in ticket.ticket["handoffs"][-1]["reason"]

@@ -3,11 +3,14 @@
 import re
 from dataclasses import replace
 from datetime import datetime
+from functools import cache
+from pathlib import Path
 from typing import Literal
 
 from django.utils import timezone
 
 from agents.contracts import MAX_REFERENCES, MAX_WORDS_LENGTH, CustomerConstraint, CustomerRequest, Intent, Role
+from agents.language.embedding import load_embedder
 from agents.language.words import normalise, words_of
 from agents.triage.reader.clauses import clauses_of, is_an_addition, sentences_of
 from agents.triage.reader.grouping import requests_in, role_of, said_for
@@ -15,6 +18,8 @@ from agents.triage.reader.labelling import Aside, Clause, label_clauses
 from agents.triage.reader.limits import limits_in
 from agents.triage.reader.references import Said, references_in
 from agents.triage.reading import SURE, Reading
+from handoffs.digests import digest, version_of
+from handoffs.metering import Model
 
 MAX_CLAUSES = 150
 MAX_SENTENCE_LENGTH = 1500
@@ -26,6 +31,14 @@ _CORRECTION = re.compile(
     r"|on second thought|changed my mind|my mistake)"
 )
 _ADDITION = re.compile(r"\b(also|too|as well|in addition|add)\b")
+
+
+@cache
+def local_model() -> Model:
+    """Its version follows its grammar, its examples and its embedding model."""
+    embedder = load_embedder()
+    version = digest([version_of(Path(__file__).parent), embedder and embedder.identity])[:12]
+    return Model(provider="seamdesk", name="local" if embedder else "local-lexical", version=version, metered=False)
 
 
 def read(text: str, *, message_id: int, sent_at: datetime, subject: str = "") -> Reading:

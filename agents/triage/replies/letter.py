@@ -9,7 +9,7 @@ from agents.contracts import Intent
 from agents.refunds.contracts import Policy, RefundProposal, Ruling
 from agents.triage.case import Case, Remark, Standing
 from agents.triage.closing import offers_a_person
-from agents.triage.decisions import Conclude, Escalate, Propose, Tell
+from agents.triage.decisions import BREAKDOWNS, Conclude, Escalate, Propose, Tell
 from agents.triage.replies import facts, questions, rulings, updates
 
 
@@ -49,7 +49,9 @@ def _told(tell: Tell, policy: Policy) -> str:
         return facts.report(tell.request.intent, tell.source)
     if isinstance(tell.source, Ruling):
         return rulings.explained(tell.request.intent, tell.source, policy)
-    return rulings.the_policy(tell.source)
+    if isinstance(tell.source, Policy):
+        return rulings.the_policy(tell.source)
+    raise TypeError(f"no reply is written for a {type(tell.source).__name__}")
 
 
 def _handover(escalations: list[Escalate], *, is_all: bool) -> str:
@@ -59,6 +61,8 @@ def _handover(escalations: list[Escalate], *, is_all: bool) -> str:
         reasons = [_("I'm sorry about this, and we take it seriously.")]
     elif intents == {Intent.HUMAN_REQUEST}:
         reasons = [_("Of course.")]
+    elif any(escalation.cause in BREAKDOWNS for escalation in escalations):
+        reasons.append(_("I'm sorry, I couldn't finish looking into this."))
     elif intents and not any(reasons):
         reasons = [
             _("That's not something I can sort out myself.")

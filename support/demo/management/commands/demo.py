@@ -6,7 +6,6 @@ from django.utils import timezone
 
 from support.demo.stocking import STAFF_EMAIL, staff_password, stock_the_shop
 from support.operations.server import serve
-from support.operations.waiting import wait_for_reply
 
 WELCOME = """
 The Seamdesk demo is running. Its shop is made up, and no money moves.
@@ -14,6 +13,7 @@ The Seamdesk demo is running. Its shop is made up, and no money moves.
   Write a ticket     {url}/
   Approve refunds    {url}/admin/approvals/approval/
   Read the handoffs  {url}/admin/handoffs/handoff/
+  See seam health    {url}/admin/handoffs/handoff/health/
 
   Staff email        {email}
   Staff password     {password}
@@ -32,7 +32,6 @@ class Command(BaseCommand):
         serve("127.0.0.1", port, self.open_the_shop)
 
     def open_the_shop(self, url: str) -> None:
-        for ticket in stock_the_shop(timezone.now()):
-            wait_for_reply(ticket, seconds=30)
+        stock_the_shop(timezone.now())
         self.stdout.write(WELCOME.format(url=url, email=STAFF_EMAIL, password=staff_password(), home=settings.HOME))
         self.stdout.flush()

@@ -1,0 +1,87 @@
+"""One turn of triage, with its checks. Nothing here touches the database, so real runs and replays share it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from agents.refunds.contracts import Policy
+from agents.triage import closing
+from agents.triage.case import LIVE, Case, Pledge, Update
+from agents.triage.checks.conclusions import CLOSING_CHECKS, CONCLUSION_CHECKS
+from agents.triage.checks.dossiers import dossier_for
+from agents.triage.checks.memory import MEMORY_CHECKS
+from agents.triage.decisions import Conclude, Delegate
+from agents.triage.memory import hear_message
+from agents.triage.news import hear_update
+from agents.triage.reading import Reading
+from agents.triage.replies.letter import write_reply
+from agents.triage.supervisor import decide
+from agents.triage.turn_records import Inbox, Incoming, Plan, Reply, Situation, Withdrawals
+from handoffs.checks import judge, require
+from handoffs.checks.briefs import Delegation
+from handoffs.digests import version_of
+from handoffs.faults import exposed
+from handoffs.metering import Completion, ask_model
+from handoffs.progress import Call, Progress
+from handoffs.recording import produced
+
+TRIAGE = "triage"
+VERSION = version_of(Path(__file__).parent)
+Heard = tuple[Incoming, Reading] | Update
+
+
+def read(inbox: Inbox) -> list[Heard]:
+    return [(item, _reading(item)) if isinstance(item, Incoming) else item for item in inbox.items]
+
+
+def remember(case: Case, heard: Sequence[Heard], withdraw: Callable[[Case], Withdrawals]) -> Case:
+    """`withdraw` takes back the approvals that the case marks as unwanted."""
+    standing = (*(matter.request.id for matter in case.standing(*LIVE)), *(limit.id for limit in case.constraints))
+    for item in heard:
+        case = hear_update(case, item) if isinstance(item, Update) else _after_message(case, *item)
+    for update in withdraw(case).updates:
+        case = hear_update(case, update)
+    return case.but(to_withdraw=(), second_thoughts=(), carried_over=standing)
+
+
+def next_step(case: Case, situation: Situation, calls: tuple[Call, ...]) -> Delegation | Conclude:
+    """A conclusion has passed its checks. A delegation comes with all that its brief is to be checked against."""
+    progress, customer, policy = Progress(calls, situation.spent), situation.customer, situation.policy
+    decision = exposed("decision", decide(case, customer, progress, policy))
+    if isinstance(decision, Delegate):
+        dossier = dossier_for(decision.agent, case, customer, progress, policy)
+        return Delegation(decision.agent, decision.brief, dossier, progress)
+    plan = produced("conclusion", Plan.of(decision))
+    verdict = judge(TRIAGE, CONCLUSION_CHECKS, case, decision, progress)
+    require(verdict, receiver="customer", reason="Reply, and queue any proposals", payload=plan)
+    return decision
+
+
+def conclude(
+    case: Case, conclusion: Conclude, pledges: Mapping[str, Sequence[Pledge]], policy: Policy
+) -> tuple[str, Case]:
+    """The reply, and the case that the next turn starts from."""
+    reply = produced("reply", Reply(text=write_reply(case, conclusion, policy))).text
+    after = exposed("closed case", closing.after(case, conclusion, pledges))
+    verdict = judge(TRIAGE, CLOSING_CHECKS, case, after, reply)
+    require(verdict, receiver="memory", reason="Keep the case for the next turn", payload=after)
+    return reply, after
+
+
+def _reading(message: Incoming) -> Reading:
+    # Imported here, so that only a process that reads tickets loads the reader's libraries.
+    from agents.triage.reader import local
+
+    def call(tokens_left: int) -> Completion[Reading]:
+        return Completion(
+            local.read(message.text, message_id=message.message_id, sent_at=message.sent_at, subject=message.subject)
+        )
+
+    reading = ask_model(local.local_model(), Inbox(items=(message,)), Reading, call)
+    return produced("reading", exposed("reading", reading))
+
+
+def _after_message(before: Case, message: Incoming, reading: Reading) -> Case:
+    after = exposed("case", hear_message(before, reading, message.message_id, message.sent_at))
+    verdict = judge(TRIAGE, MEMORY_CHECKS, before, reading, produced("case", after))
+    require(verdict, receiver="memory", reason="Work the new message into the case", payload=after)
+    return after

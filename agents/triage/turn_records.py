@@ -1,0 +1,66 @@
+"""What a turn takes from outside and what it gives back, as they are recorded for replay."""
+
+from datetime import datetime
+from typing import Literal
+
+from agents.refunds.contracts import CancellationProposal, Policy, RefundProposal
+from agents.triage.case import Update
+from agents.triage.decisions import Conclude, Customer, Escalate, Outcome, Propose
+from handoffs.contracts import Contract, Payload
+
+
+class Incoming(Contract):
+    message_id: int
+    subject: str = ""
+    text: str
+    sent_at: datetime
+
+
+class Inbox(Payload):
+    """A run's events, oldest first."""
+
+    items: tuple[Incoming | Update, ...] = ()
+
+
+class Withdrawals(Payload):
+    """What came of taking back the approvals that the customer no longer wants."""
+
+    updates: tuple[Update, ...] = ()
+
+
+class Situation(Payload):
+    """All that a decision rests on, besides the case and the findings."""
+
+    customer: Customer | None = None
+    policy: Policy
+    spent: str = ""
+    interruption: Literal["taken_over", "superseded"] | None = None
+
+
+class Action(Contract):
+    kind: str
+    request_id: str | None = None
+    proposal: RefundProposal | CancellationProposal | None = None
+    reason: str = ""
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "Action":
+        return cls(
+            kind=type(outcome).__name__.lower(),
+            request_id=outcome.request.id if outcome.request else None,
+            proposal=outcome.ruling.proposal if isinstance(outcome, Propose) else None,
+            reason=outcome.reason if isinstance(outcome, Escalate) else "",
+        )
+
+
+class Plan(Payload):
+    actions: tuple[Action, ...] = ()
+    asks_how_to_help: bool = False
+
+    @classmethod
+    def of(cls, conclusion: Conclude) -> "Plan":
+        return cls(actions=tuple(map(Action.of, conclusion.outcomes)), asks_how_to_help=conclusion.asks_how_to_help)
+
+
+class Reply(Payload):
+    text: str = ""

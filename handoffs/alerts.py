@@ -1,0 +1,45 @@
+"""Conditions that people should hear of. The application decides who, and how."""
+
+from datetime import datetime
+from enum import StrEnum, auto
+
+from django.dispatch import Signal
+
+from handoffs import leases, telemetry
+from handoffs.conf import config
+from handoffs.models import Handoff, Run
+
+
+class Alert(StrEnum):
+    BREAKER_OPEN = auto()
+    DAILY_CAP_SPENT = auto()
+    QUEUE_AGEING = auto()
+
+
+# Sent with `kind`, `key`, `text` and `now`, perhaps many times. One key is one condition, until it is cleared.
+alert_raised = Signal()
+# Sent with `key`.
+alert_cleared = Signal()
+
+
+def raise_alert(kind: Alert, about: str, text: str, now: datetime) -> None:
+    alert_raised.send(Alert, kind=kind, key=f"{kind}:{about}", text=text, now=now)
+
+
+def clear_alert(kind: Alert, about: str) -> None:
+    alert_cleared.send(Alert, key=f"{kind}:{about}")
+
+
+def queue_age(now: datetime) -> float:
+    return max(leases.longest_wait(Run, now), leases.longest_wait(Handoff, now))
+
+
+def watch_queue(now: datetime) -> None:
+    """Time in the queue spends no budget, so this is what notices a backlog. Call it every few seconds."""
+    age, limit = queue_age(now), config().queue_alert_seconds
+    telemetry.QUEUE_AGE.set(age)
+    if age >= limit:
+        text = f"Work has waited over {limit:g} seconds in the queue. Check that enough workers are running."
+        raise_alert(Alert.QUEUE_AGEING, "agents", text, now)
+    elif age < limit / 2:  # Well under it, so that a queue hovering at the limit alerts once.
+        clear_alert(Alert.QUEUE_AGEING, "agents")

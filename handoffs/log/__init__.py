@@ -1,0 +1,1 @@
+"""Reading what runs left behind, for the engineers' pages and the terminal."""

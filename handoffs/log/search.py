@@ -1,0 +1,25 @@
+"""Finding runs by whichever id an engineer has to hand."""
+
+import re
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from handoffs.models import Run
+
+MIN_PREFIX = 6
+
+
+def runs_matching(text: str) -> QuerySet[Run]:
+    """By a run's id or its first characters, a subject's key, or a trace's id. Oldest first."""
+    text = text.strip()
+    digits = text.lower().replace("-", "")
+    if not text.isprintable():
+        return Run.objects.none()
+    matches = Q(subject__in=[text, text.lower()])
+    if re.fullmatch(rf"[0-9a-f]{{{MIN_PREFIX},32}}", digits):
+        matches |= Q(id__range=(UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))))
+    runs = Run.objects.filter(matches)
+    if len(text) == 32 and not runs.exists():  # Last, as it has no index.
+        runs = Run.objects.filter(traceparent__startswith=f"00-{digits}-")
+    return runs.order_by("opened_at")

@@ -1,0 +1,73 @@
+import uuid
+
+from django.conf import settings
+from django.contrib.auth.models import AbstractBaseUser, AnonymousUser, PermissionsMixin
+from django.db import models
+from django.db.models import Q, QuerySet
+
+
+class Kind(models.TextChoices):
+    ESCALATION = "escalation"
+    BREAKER_OPEN = "breaker_open", "Open breaker"
+    DAILY_CAP_SPENT = "daily_cap_spent", "Daily cap spent"
+    QUEUE_AGEING = "queue_ageing", "Ageing queue"
+
+
+class Mailing(models.Model):
+    """One mail to staff, of one notice or a digest of several."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        SENT = "sent"
+        FAILED = "failed"
+        NO_SERVER = "no_server", "Not sent: no mail server"
+        NO_RECIPIENT = "no_recipient", "Not sent: nobody to tell"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    kind = models.CharField(max_length=32, choices=Kind)
+    state = models.CharField(max_length=16, choices=State, default=State.WAITING)
+    created_at = models.DateTimeField(db_index=True)
+    due_at = models.DateTimeField(null=True)  # Of the next attempt.
+    attempts = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        default_permissions = ()
+        indexes = (models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="mailing_due"),)
+
+    def __str__(self) -> str:
+        return f"{self.kind} at {self.created_at}"
+
+
+class Notice(models.Model):
+    kind = models.CharField(max_length=32, choices=Kind)
+    # Names the condition while it lasts, so that it is told once. Null when it is over.
+    key = models.CharField(max_length=200, unique=True, null=True)  # noqa: DJ001
+    text = models.TextField()
+    path = models.TextField()  # Of the page on which to act.
+    created_at = models.DateTimeField()
+    mailing = models.ForeignKey(Mailing, models.PROTECT, null=True, related_name="notices")
+
+    class Meta:
+        default_permissions = ("view",)
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def notices_for(user: AbstractBaseUser | AnonymousUser) -> QuerySet[Notice]:
+    """All but escalations lead to the engineers' pages."""
+    is_engineer = isinstance(user, PermissionsMixin) and user.has_perm("handoffs.view_handoff")
+    return Notice.objects.all() if is_engineer else Notice.objects.filter(kind=Kind.ESCALATION)
+
+
+class Bookmark(models.Model):
+    """The latest notice that a person has had before them."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True)
+    last_seen = models.PositiveBigIntegerField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.user)

@@ -1,0 +1,49 @@
+"""Threads that do something every so often. They are no periodic tasks, as they must run when no task can."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
+
+from django.conf import settings
+from django.db import connection
+from django.utils import timezone
+
+from handoffs.alerts import watch_queue
+from support.notices.mailing import mail_notices
+
+logger = logging.getLogger(__name__)
+SHUTDOWN_SECONDS = 10
+
+
+@contextmanager
+def repeating(name: str, seconds: float, action: Callable[[datetime], None]) -> Iterator[None]:
+    stopping = threading.Event()
+
+    def repeat() -> None:
+        while not stopping.wait(seconds):
+            try:
+                action(timezone.now())
+            except Exception:
+                logger.exception("The %s failed. It will try again.", name)
+            finally:
+                connection.close()
+
+    thread = threading.Thread(target=repeat, name=name, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join(SHUTDOWN_SECONDS)
+
+
+def running_watcher() -> AbstractContextManager[None]:
+    """Web servers run it too: a queue ages most when no worker is left to notice."""
+    return repeating("watcher", settings.WATCH_SECONDS, watch)
+
+
+def watch(now: datetime) -> None:
+    watch_queue(now)
+    mail_notices(now)
