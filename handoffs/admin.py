@@ -12,6 +12,7 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.http import urlencode
 
 from handoffs import budgets
 from handoffs.alerts import queue_age
@@ -19,7 +20,7 @@ from handoffs.calls import EVIDENCE
 from handoffs.conf import config
 from handoffs.log.health import health_since
 from handoffs.log.reports import run_report
-from handoffs.log.search import runs_matching
+from handoffs.log.search import how_to_search, runs_matching
 from handoffs.log.sequence import sequence_of
 from handoffs.models import MICROS, Breaker, Handoff, Run
 from handoffs.modes import MODES, mode_name
@@ -27,7 +28,6 @@ from handoffs.pages import PageAdmin, badge, subject_url
 from handoffs.specialists import SPECIALISTS
 
 PERIODS = {"1": "24 hours", "7": "7 days", "30": "30 days"}
-SEARCH_HELP = "A run's id or its first characters, its subject's id, or a trace's."
 
 
 class ReceiverFilter(admin.AllValuesFieldListFilter):
@@ -63,13 +63,13 @@ class BlameFilter(admin.SimpleListFilter):
 class HandoffAdmin(PageAdmin[Handoff]):
     list_title = "Handoff log"
     page_template = "admin/handoffs/handoff.html"
-    list_display = ("created_at", "of_run", "hop", "sender", "receiver", "why", "result", "failure")
+    list_display = ("created_at", "about", "of_run", "hop", "sender", "receiver", "why", "result", "failure")
     list_display_links = None
     list_filter = (("receiver", ReceiverFilter), "outcome", BlameFilter, ModeFilter, "created_at")
     list_select_related = ("run",)
     date_hierarchy = "created_at"
     search_fields = ("run__subject__key",)
-    search_help_text = SEARCH_HELP
+    search_help_text = how_to_search()
     ordering = ("-id",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Handoff]:
@@ -82,6 +82,15 @@ class HandoffAdmin(PageAdmin[Handoff]):
 
     def get_urls(self) -> list[URLPattern]:
         return [path("health/", self.admin_site.admin_view(self.health), name="handoffs_health"), *super().get_urls()]
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
+        """Seam health links here with its own period."""
+        return lookup in ("run__opened_at__gte", "run__injected") or super().lookup_allowed(lookup, value, request)
+
+    @admin.display(description=config().subject_name)
+    def about(self, handoff: Handoff) -> str:
+        key = handoff.run.subject_id
+        return format_html('<a href="?{}"><code>{}</code></a>', urlencode({"q": key}), key[:8])
 
     @admin.display(description="Run")
     def of_run(self, handoff: Handoff) -> str:
@@ -112,14 +121,18 @@ class HandoffAdmin(PageAdmin[Handoff]):
             raise PermissionDenied
         days, now = request.GET.get("days") if request.GET.get("days") in PERIODS else "7", timezone.now()
         with_injected = request.GET.get("injected") != "no"
+        start = now - timedelta(days=int(str(days)))
         context = {
             "title": "Seam health",
+            "same_runs": urlencode(
+                {"run__opened_at__gte": start.isoformat(), **({} if with_injected else {"run__injected": ""})}
+            ),
             "opts": self.opts,
             "media": self.media,
             "periods": PERIODS,
             "days": days,
             "with_injected": with_injected,
-            "health": health_since(now - timedelta(days=int(str(days))), with_injected=with_injected),
+            "health": health_since(start, with_injected=with_injected),
             "breakers": Breaker.objects.exclude(opened_at=None),
             "queue_age": queue_age(now),
             "spent_today": budgets.spent_today(now) / MICROS,
@@ -132,11 +145,19 @@ class HandoffAdmin(PageAdmin[Handoff]):
 class RunAdmin(PageAdmin[Run]):
     list_title = "Runs"
     page_template = "admin/handoffs/run.html"
-    list_display = ("id", "opened_at", "subject", "ending", "injected")
+    list_display = ("id", "opened_at", "about", "result", "injected")
     list_filter = ("ending", "opened_at")
     search_fields = ("subject__key",)
-    search_help_text = SEARCH_HELP
+    search_help_text = how_to_search()
     ordering = ("-opened_at",)
+
+    @admin.display(description=config().subject_name)
+    def about(self, run: Run) -> str:
+        return run.subject_id
+
+    @admin.display(description="Ending", ordering="ending")
+    def result(self, run: Run) -> str:
+        return badge(run.ending or "live")
 
     def has_view_permission(self, request: HttpRequest, obj: Run | None = None) -> bool:
         return request.user.has_perm("handoffs.view_handoff")
@@ -152,6 +173,7 @@ class RunAdmin(PageAdmin[Run]):
             "title": f"Run {str(run.id)[:8]}",
             "run": run,
             "report": report,
+            "subject_name": config().subject_name,
             "subject_url": subject_url(run.subject_id),
             "siblings": run.subject.runs.order_by("opened_at").only("opened_at", "ending", "subject"),
         }

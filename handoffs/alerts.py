@@ -7,7 +7,7 @@ from django.dispatch import Signal
 
 from handoffs import leases, telemetry
 from handoffs.conf import config
-from handoffs.models import Handoff, Run
+from handoffs.models import Breaker, Handoff, Run
 
 
 class Alert(StrEnum):
@@ -31,7 +31,9 @@ def clear_alert(kind: Alert, about: str) -> None:
 
 
 def queue_age(now: datetime) -> float:
-    return max(leases.longest_wait(Run, now), leases.longest_wait(Handoff, now))
+    """Hops that a breaker holds back are not waiting for a worker, and have an alert of their own."""
+    hops = leases.waiting(Handoff).exclude(receiver__in=Breaker.objects.exclude(opened_at=None).values("agent"))
+    return max(leases.longest_wait(leases.waiting(Run), now), leases.longest_wait(hops, now))
 
 
 def watch_queue(now: datetime) -> None:

@@ -47,7 +47,7 @@ def record(handoff: Handoff, now: datetime) -> None:
     agent, blamed = handoff.receiver, {violation["agent"] for violation in handoff.violations}
     if handoff.outcome == Handoff.Outcome.ACCEPTED:
         _close(agent, now)
-    elif agent in blamed or handoff.outcome in (Handoff.Outcome.FAILED, Handoff.Outcome.TIMED_OUT):
+    elif agent in blamed or handoff.outcome == Handoff.Outcome.FAILED:
         count_failure(agent, now)
 
 
@@ -61,7 +61,7 @@ def _hurry(agent: str, now: datetime) -> None:
     """Have the sweeper resend the hops that were held back."""
     with transaction.atomic():
         held = leases.waiting(Handoff).filter(receiver=agent, due_at__gt=now).select_for_update(skip_locked=True)
-        Handoff.objects.filter(id__in=held.values("id")).update(due_at=now, resends=0)
+        Handoff.objects.filter(id__in=held.values("id")).update(due_at=now, queued_at=now, resends=0)
 
 
 def count_failure(agent: str, now: datetime) -> None:

@@ -1,5 +1,6 @@
 """What a run and a day may spend. Every figure is in the database, so a restart forgets none."""
 
+from collections import Counter
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from django.utils import timezone
 from handoffs.alerts import Alert, raise_alert
 from handoffs.checks import Mismatches, check
 from handoffs.conf import config
-from handoffs.models import MICROS, DailySpend, Run
+from handoffs.models import MICROS, DailySpend, Handoff, Run
 
 
 class Usage(NamedTuple):
@@ -44,11 +45,30 @@ def answers_in_time(run: Run) -> Mismatches:
 
 @check("1.5")
 def stops_within_its_model_budget(run: Run, agent: str, usage: Usage) -> Mismatches:
-    turns = config().max_turns_of.get(agent, config().max_turns)
-    if usage.turns >= turns:
-        yield f"an answer within {turns} model turn(s)", "a call for one more"
+    if usage.turns >= _turns_of(agent):
+        yield f"an answer within {_turns_of(agent)} model turn(s)", "a call for one more"
     for limit, used in _reached(run, usage):
         yield f"an answer within {limit}", f"a call for one more turn, after {used}"
+
+
+def slowest_agent(run: Run, agent: str, step: Run | Handoff) -> str:
+    """Who took most of the run's time. The agent that ran out of it may have been left very little."""
+    if isinstance(step, Run):
+        return agent
+    seconds = Counter({agent: step.seconds})
+    for receiver, taken in run.handoffs.exclude(id=step.id).values_list("receiver", "seconds"):
+        seconds.update({receiver: taken})
+    seconds.update({config().supervisor: run.seconds_used - sum(seconds.values())})
+    return seconds.most_common(1)[0][0]
+
+
+def biggest_spender(run: Run, agent: str, usage: Usage) -> str:
+    """Who used most of the run's tokens or money, unless the agent is at its own limit of turns."""
+    if usage.turns >= _turns_of(agent):
+        return agent
+    used = F("input_tokens") + F("output_tokens") if usage.tokens >= run.max_tokens else F("micros")
+    spenders = run.model_calls.values_list("agent").annotate(used=Sum(used)).order_by("-used")
+    return next((name for name, _ in spenders), agent)
 
 
 def spent_today(now: datetime) -> int:
@@ -76,6 +96,10 @@ def dollars(amount: float) -> str:
     """A model call can cost far less than a cent."""
     whole, _, fraction = f"{amount:,.6f}".partition(".")
     return f"${whole}.{fraction.rstrip('0').ljust(2, '0')}"
+
+
+def _turns_of(agent: str) -> int:
+    return config().max_turns_of.get(agent, config().max_turns)
 
 
 def _reached(run: Run, usage: Usage) -> list[tuple[str, str]]:

@@ -42,18 +42,26 @@ def checking_scope(work: Scope) -> Scope:
     return Scope(work.run, work.hop, work.agent, Recording.Stage.CHECK, playback=work.playback)
 
 
-def judge_finding(specialist: Specialist[Any, Any], brief: Brief, finding: object) -> Verdict:
+def judge_finding(
+    specialist: Specialist[Any, Any], brief: Brief, finding: object, lock: Callable[[Finding], None] | None = None
+) -> Verdict:
+    """`lock` is given the finding once it is known to be well formed, before any check reads its sources."""
     typed = judge(specialist.name, [returns_its_own_type], finding, specialist.finding_type)
     if typed.violations or not isinstance(finding, Finding):
         return typed
-    # What is checked is what will be stored.
-    stored = specialist.finding_type.model_validate(finding.stored())
+    stored = specialist.finding_type.model_validate(finding.stored())  # What is checked is what will be stored.
+    if lock:
+        lock(stored)
     passed, violations = judge(specialist.name, (*FINDING_CHECKS, *specialist.checks), brief, stored)
     return Verdict(typed.passed + passed, violations)
 
 
-def blame_fairly(verdict: Verdict, work: Scope, checking: Scope) -> Verdict:
-    """A finding that was true when it was made is still rejected, but not held against its author."""
-    if verdict.violations and checking.results and any(again() != first for first, again in work.results.values()):
-        return Verdict(verdict.passed, [violation.but(agent=EVIDENCE) for violation in verdict.violations])
-    return verdict
+def blame_fairly(verdict: Verdict, work: Scope, judge_again: Callable[[], Verdict]) -> Verdict:
+    """A finding that passes on what its author read is still rejected, but not held against the author."""
+    if not verdict.violations or not work.results:
+        return verdict
+    with checking_scope(work).entered() as as_it_was:
+        as_it_was.stand_ins = {type(result): result for result in work.results.values()}
+        if judge_again().violations:
+            return verdict
+    return Verdict(verdict.passed, [violation.but(agent=EVIDENCE) for violation in verdict.violations])

@@ -30,6 +30,7 @@ class Config:
     # How long a row may wait unclaimed before its wake-up call is sent again. Doubles each time.
     resend_seconds: float = 2
     max_resend_seconds: float = 60
+    subject_name: str = "subject"  # What the pages call one.
     # Name of an admin URL that takes a subject's key, for links from the log.
     subject_url_name: str = ""
     # The same for a claim's record, with `{table}` in it.

@@ -66,10 +66,10 @@ class Engine(Generic[Readings]):
 
         def store(result: tuple[Brief, object], now: datetime) -> None:
             (brief, finding), specialist = result, SPECIALISTS[handoff.receiver]
-            self.owner.lock_evidence(finding)
+            judge = partial(calls.judge_finding, specialist, brief, finding)
             with calls.checking_scope(scope).entered() as checking:
-                verdict = calls.judge_finding(specialist, brief, finding)
-            hops.set_verdict(handoff, calls.blame_fairly(verdict, scope, checking))
+                verdict = judge(self.owner.lock_evidence)
+            hops.set_verdict(handoff, calls.blame_fairly(verdict, scope, judge))
             handoff.finding = finding.stored() if isinstance(finding, Finding) else None
             self._finish(handoff, [scope, checking], now)
 
@@ -134,7 +134,7 @@ class Engine(Generic[Readings]):
         if isinstance(cause, Halted):
             end = cause
         elif run.seconds_left <= 0:
-            late = budgets.answers_in_time.violations(scope.agent, run)
+            late = budgets.answers_in_time.violations(budgets.slowest_agent(run, scope.agent, step), run)
             end = Halted(Outcome.TIMED_OUT, f"no answer within {run.max_seconds:g} seconds", late)
         elif step.attempts >= config().max_attempts:
             end = Halted(Outcome.FAILED, f"{step.attempts} attempts; {cause}")
@@ -144,6 +144,7 @@ class Engine(Generic[Readings]):
                 breakers.count_failure(step.receiver, now)
             return
         if isinstance(step, Handoff):
+            step.attempts -= end.outcome == Outcome.NOT_CALLED
             hops.set_outcome(step, end.outcome, end.violations, str(end))
             self._finish(step, [scope], now)
         else:

@@ -45,3 +45,5 @@ def _problems(supervisor: str) -> Iterator[tuple[str, str]]:
                 yield "E005", f"{sender} → {receiver} leads to no registered specialist."
     for name in SPECIALISTS.keys() - {receiver for receivers in graph().values() for receiver in receivers}:
         yield "E006", f"The specialist {name} is registered, and no edge leads to it."
+    for name in config().max_turns_of.keys() - {supervisor, *SPECIALISTS}:
+        yield "E007", f"A limit of turns is set for {name}, and the graph has no such agent."

@@ -84,9 +84,9 @@ def waiting(model: type[L]) -> QuerySet[L]:
     return model._default_manager.filter(lease_token=None, due_at__isnull=False)
 
 
-def longest_wait(model: type[Leased], now: datetime) -> float:
-    """In seconds, among the rows that no worker has claimed."""
-    since = waiting(model).aggregate(since=Min("queued_at"))["since"]
+def longest_wait(rows: QuerySet[L], now: datetime) -> float:
+    """In seconds."""
+    since = rows.aggregate(since=Min("queued_at"))["since"]
     return max((now - since).total_seconds(), 0) if since else 0
 
 

@@ -92,6 +92,8 @@ def _unbooked(scope: Scope, model: Model, call: Callable[[int], Completion[P]]) 
 
 def _require_budget(scope: Scope, usage: budgets.Usage) -> None:
     if found := budgets.stops_within_its_model_budget.violations(scope.agent, scope.run, scope.agent, usage):
+        culprit = scope.agent if scope.playback else budgets.biggest_spender(scope.run, scope.agent, usage)
+        found = [violation.but(agent=culprit) for violation in found]
         scope.halt(Halted(Handoff.Outcome.OVER_BUDGET, f"it did not give {found[0].expected}", found))
 
 

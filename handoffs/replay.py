@@ -101,6 +101,9 @@ class _Player:
 
     def _call(self, handoff: Handoff, brief: Brief) -> None:
         specialist, scope = SPECIALISTS[handoff.receiver], self._scope(handoff.hop, handoff.receiver, Stage.WORK)
+        if handoff.outcome == Outcome.NOT_CALLED:  # The breaker is one of the circumstances that are replayed.
+            self.calls += (as_call(handoff),)
+            return
         if not handoff.attempts:
             raise Diverged(scope.hop, config().supervisor, "checks", Difference("", handoff.violations, "no violation"))
         if self.playback.live:
@@ -128,7 +131,8 @@ class _Player:
             violations = [violation.model_dump() for violation in calls.judge_finding(specialist, brief, finding)[1]]
         # Who was blamed depended on the sources as they were at that moment.
         then, now = ([{**found, "agent": ""} for found in side] for side in (handoff.violations, violations))
-        self._compare(work, "checks", {"violations": then}, {"violations": now})
+        what = f"checks, failing {then[0]['check']}" if then else "checks"
+        self._compare(work, what, {"violations": then}, {"violations": now})
 
     def _bounded(self, scope: Scope, work: Callable[[], Result]) -> Result:
         def sealed() -> Result:
@@ -136,7 +140,7 @@ class _Player:
                 return work()
 
         try:
-            return calls.bounded(scope, sealed, self.run.max_seconds)
+            return calls.bounded(scope, sealed, config().max_seconds)
         except Halted:
             raise
         except Overdue:
@@ -147,7 +151,7 @@ class _Player:
     def _compare(self, scope: Scope, what: str, recorded: object, replayed: object, why: str = "") -> None:
         for path, then, now in differences(recorded, replayed):
             raise Diverged(scope.hop, scope.agent, what, Difference(path, then, f"{now}: {why}" if why else now))
-        self.playback.agree(scope, what)
+        self.playback.agree(scope, f"{what}, {replayed}: {why}" if why else what)
 
     def _scope(self, hop: int, agent: str, stage: Recording.Stage) -> Scope:
         return Scope(self.run, hop, agent, stage, playback=self.playback)

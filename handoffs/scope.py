@@ -1,6 +1,6 @@
 """Which run, hop and agent the code under way works for. Tools, models and logs find it here."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -35,8 +35,8 @@ class Scope:
 
     notes: list[Recording] = field(default_factory=list)
     passed: list[str] = field(default_factory=list)
-    # By tool and arguments: each result, and how to read it again.
-    results: dict[tuple[str, str], tuple[Payload, Callable[[], Payload]]] = field(default_factory=dict)
+    results: dict[tuple[str, str], Payload] = field(default_factory=dict)  # By tool and arguments.
+    stand_ins: dict[type[Payload], Payload] = field(default_factory=dict)  # What any tool of that type returns.
     turns: int = 0  # These three count a live replay. A real run counts in the database.
     tokens: int = 0
     micros: int = 0

@@ -46,8 +46,8 @@ class Tool(Generic[P]):
             scope.halt(Halted(Handoff.Outcome.REJECTED, f"it reached for the tool {self.name}", found))
         key = (self.name, digest(to_jsonable_python(arguments)))
         if key not in scope.results:
-            scope.results[key] = (self._result(scope, key[1], arguments), partial(self.function, *arguments))
-        return self.result_type.model_validate(scope.results[key][0])
+            scope.results[key] = scope.stand_ins.get(self.result_type) or self._result(scope, key[1], arguments)
+        return self.result_type.model_validate(scope.results[key])
 
     def _result(self, scope: Scope, arguments_digest: str, arguments: tuple[object, ...]) -> P:
         if scope.playback:

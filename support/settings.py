@@ -28,6 +28,7 @@ WATCH_SECONDS = 2.0
 HANDOFFS = {
     "supervisor": "triage",
     "graph": {"triage": ["billing", "refunds"]},
+    "subject_name": "ticket",
     "subject_url_name": "admin:tickets_ticket_change",
     "record_url_name": "admin:ledger_{table}_change",
     # Each budget and timer has a variable of the same name.

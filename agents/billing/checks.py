@@ -1,19 +1,15 @@
 """What billing's findings are held to, whether code or a model wrote them."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
-from agents.billing.answers import ANSWERS, Enquiry
+from agents.billing.answers import ANSWERS, Enquiry, Found
 from agents.billing.contracts import Answer, BillingBrief, BillingFinding, Conclusion, Gap, Unresolved, Unsure
-from agents.billing.purchases import Purchase, among, named
 from agents.claims import cites_only_this_customer, claims_match_the_ledger, records_named_by
-from agents.contracts import CustomerRequest, Intent, Limit, Target
+from agents.contracts import CustomerRequest, Intent, Target
 from agents.tools import read_records
-from handoffs.checks import Mismatches, check
+from handoffs.checks import Mismatches, check, unequal
 from ledger.items import units
 
-LEAD_TO_PROPOSALS = (Intent.REFUND_REQUEST, Intent.DUPLICATE_CHARGE, Intent.CHARGE_QUESTION, Intent.CANCEL_SUBSCRIPTION)
-ABOUT_PLANS = (Intent.CANCEL_SUBSCRIPTION, Intent.SUBSCRIPTION_QUESTION)
 SEVERAL = (Gap.SEVERAL_RECORDS, Gap.SEVERAL_ITEMS)
 
 
@@ -45,44 +41,33 @@ def targets_hang_together(brief: BillingBrief, finding: BillingFinding) -> Misma
 
 @check("2.2")
 def asks_when_several_fit(brief: BillingBrief, finding: BillingFinding) -> Mismatches:
-    """Where money may follow, the references are resolved again, by code."""
-    for request, answer, enquiry in _answers(brief, finding):
-        try:
-            if request.intent in LEAD_TO_PROPOSALS:
-                ANSWERS[request.intent](enquiry)
-        except Unsure as doubt:
-            if doubt.gap in SEVERAL:
-                yield f"a question, as these all fit: {_named(*doubt.candidates)}", _named(*answer.targets)
+    for answer, _, by_code in _resolved_again(brief, finding):
+        if isinstance(by_code, Unsure) and by_code.gap in SEVERAL:
+            yield f"a question, as these all fit: {_named(*by_code.candidates)}", _named(*answer.targets)
 
 
 @check("1.1")
 def keeps_within_item_limits(brief: BillingBrief, finding: BillingFinding) -> Mismatches:
-    for request, answer, enquiry in _answers(brief, finding):
-        limits = {constraint.limit for constraint in enquiry.constraints} & {Limit.ONLY_ITEMS, Limit.KEEP_ITEMS}
-        if request.intent != Intent.REFUND_REQUEST or not limits:
-            continue
-        with suppress(Unsure):
-            allowed = ANSWERS[request.intent](enquiry).targets
-            for target in answer.targets:
-                if not any(_within(target, most) for most in allowed):
-                    yield f"no more than {_named(*allowed)}", _named(target)
+    if not any(constraint.mentions for constraint in brief.constraints):
+        return
+    for answer, request, by_code in _resolved_again(brief, finding):
+        for target in answer.targets if request.intent == Intent.REFUND_REQUEST else ():
+            if isinstance(by_code, Found) and not any(_within(target, most) for most in by_code.targets):
+                yield f"no more than {_named(*by_code.targets)}", _named(target)
 
 
 @check("2.5")
-def follows_the_customers_pointers(brief: BillingBrief, finding: BillingFinding) -> Mismatches:
-    """An order's number, or a pick from a list, leaves no room for judgement."""
-    for request, answer, enquiry in _answers(brief, finding):
-        references = request.references
-        try:
-            plans = among([purchase for purchase in enquiry.purchases if purchase.subscription], references.chosen)
-            pointed_at = plans if request.intent in ABOUT_PLANS else named(enquiry.purchases, references)
-        except Unsure:
-            if answer.targets:
-                yield f"a question, as no single record is {' or '.join(references.numbers)}", _named(*answer.targets)
-            continue
-        for target in answer.targets if pointed_at else ():
-            if not any(_belongs(target, purchase) for purchase in pointed_at):
-                yield _named(*(purchase.target for purchase in pointed_at)), _named(target)
+def follows_the_references(brief: BillingBrief, finding: BillingFinding) -> Mismatches:
+    """Where the references settle the answer, it must be that one. Only an item's name is left to judgement."""
+    for answer, _, by_code in _resolved_again(brief, finding):
+        if isinstance(by_code, Found):
+            given = Found(answer.conclusion, list(answer.targets), answer.asked_minor)
+            yield from unequal(answer.request_id, by_code._asdict(), given._asdict())
+        elif by_code.gap != Gap.NO_SUCH_ITEM:
+            yield (
+                f"no answer, as the references lead to {by_code.gap}",
+                f"{answer.conclusion}: {_named(*answer.targets)}",
+            )
 
 
 @check("2.1")
@@ -99,25 +84,30 @@ BILLING_CHECKS = (
     claims_match_the_ledger,
     targets_hang_together,
     asks_when_several_fit,
-    follows_the_customers_pointers,
     keeps_within_item_limits,
+    follows_the_references,
     does_not_ask_what_was_picked,
 )
 
 
-def _answers(brief: BillingBrief, finding: BillingFinding) -> Iterator[tuple[CustomerRequest, Answer, Enquiry]]:
+def _resolved_again(
+    brief: BillingBrief, finding: BillingFinding
+) -> Iterator[tuple[Answer, CustomerRequest, Found | Unsure]]:
+    """Each answer, beside what code makes of its request on records that are read again."""
     account, requests = read_records(brief.customer_id).account, {request.id: request for request in brief.requests}
     for answer in finding.determined:
-        yield requests[answer.request_id], answer, Enquiry.into(requests[answer.request_id], brief, account)
+        request = requests[answer.request_id]
+        by_code: Found | Unsure
+        try:
+            by_code = ANSWERS[request.intent](Enquiry.into(request, brief, account))
+        except Unsure as doubt:
+            by_code = doubt
+        yield answer, request, by_code
 
 
 def _within(target: Target, most: Target) -> bool:
     fewer_items = not most.items or (bool(target.items) and units(target.items) <= units(most.items))
     return target.charge == most.charge and fewer_items
-
-
-def _belongs(target: Target, purchase: Purchase) -> bool:
-    return bool({*records_named_by(target)} & {*records_named_by(purchase.target)})
 
 
 def _named(*targets: Target) -> str:

@@ -54,7 +54,7 @@ def rulings_equal_the_policy(brief: RefundsBrief, finding: RefundsFinding) -> Mi
     """A request that refunds leaves in doubt needs no ruling, since it goes to a person."""
     ruled_on = {ruling.request_id for ruling in finding.determined}
     brief = brief.but(requests=tuple(request for request in brief.requests if request.id in ruled_on))
-    yield from unequal("rulings", apply_policy(brief, read_records(brief.customer_id).account), finding.determined)
+    yield from unequal("determined", apply_policy(brief, read_records(brief.customer_id).account), finding.determined)
 
 
 REFUNDS_CHECKS = (

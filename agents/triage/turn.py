@@ -1,23 +1,25 @@
 """One turn of triage, with its checks. Nothing here touches the database, so real runs and replays share it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from agents.refunds.contracts import Policy
 from agents.triage import closing
-from agents.triage.case import LIVE, Case, Pledge, Update
+from agents.triage.case import LIVE, Case, Update
 from agents.triage.checks.conclusions import CLOSING_CHECKS, CONCLUSION_CHECKS
 from agents.triage.checks.dossiers import dossier_for
 from agents.triage.checks.memory import MEMORY_CHECKS
-from agents.triage.decisions import Conclude, Delegate
+from agents.triage.decisions import Cause, Conclude, Delegate, Escalate
 from agents.triage.memory import hear_message
 from agents.triage.news import hear_update
 from agents.triage.reading import Reading
 from agents.triage.replies.letter import write_reply
 from agents.triage.supervisor import decide
-from agents.triage.turn_records import Inbox, Incoming, Plan, Reply, Situation, Withdrawals
+from agents.triage.turn_records import Inbox, Incoming, Plan, Pledges, Reply, Situation, Withdrawals
 from handoffs.checks import judge, require
 from handoffs.checks.briefs import Delegation
+from handoffs.contracts import Summary
 from handoffs.digests import version_of
 from handoffs.faults import exposed
 from handoffs.metering import Completion, ask_model
@@ -27,6 +29,12 @@ from handoffs.recording import produced
 TRIAGE = "triage"
 VERSION = version_of(Path(__file__).parent)
 Heard = tuple[Incoming, Reading] | Update
+
+
+class Ending(NamedTuple):
+    reply: str
+    handover: tuple[Summary, Cause] | None
+    case: Case  # What the next turn starts from.
 
 
 def read(inbox: Inbox) -> list[Heard]:
@@ -56,15 +64,16 @@ def next_step(case: Case, situation: Situation, calls: tuple[Call, ...]) -> Dele
     return decision
 
 
-def conclude(
-    case: Case, conclusion: Conclude, pledges: Mapping[str, Sequence[Pledge]], policy: Policy
-) -> tuple[str, Case]:
-    """The reply, and the case that the next turn starts from."""
+def conclude(case: Case, conclusion: Conclude, pledges: Pledges, policy: Policy) -> Ending:
     reply = produced("reply", Reply(text=write_reply(case, conclusion, policy))).text
-    after = exposed("closed case", closing.after(case, conclusion, pledges))
-    verdict = judge(TRIAGE, CLOSING_CHECKS, case, after, reply)
+    escalations = [outcome for outcome in conclusion.outcomes if isinstance(outcome, Escalate)]
+    handover = (
+        (produced("summary", closing.summary_for_staff(escalations)), escalations[0].cause) if escalations else None
+    )
+    after = produced("closed case", exposed("closed case", closing.after(case, conclusion, pledges.by_request)))
+    verdict = judge(TRIAGE, CLOSING_CHECKS, case, conclusion, after, reply)
     require(verdict, receiver="memory", reason="Keep the case for the next turn", payload=after)
-    return reply, after
+    return Ending(reply, handover, after)
 
 
 def _reading(message: Incoming) -> Reading:

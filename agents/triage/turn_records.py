@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from agents.refunds.contracts import CancellationProposal, Policy, RefundProposal
-from agents.triage.case import Update
+from agents.triage.case import Pledge, Update
 from agents.triage.decisions import Conclude, Customer, Escalate, Outcome, Propose
 from handoffs.contracts import Contract, Payload
 
@@ -26,6 +26,12 @@ class Withdrawals(Payload):
     """What came of taking back the approvals that the customer no longer wants."""
 
     updates: tuple[Update, ...] = ()
+
+
+class Pledges(Payload):
+    """The approvals that a conclusion's proposals became."""
+
+    by_request: dict[str, list[Pledge]] = {}  # noqa: RUF012
 
 
 class Situation(Payload):

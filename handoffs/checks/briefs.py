@@ -1,12 +1,13 @@
 """Checks of a brief against what the supervisor holds. They run before any specialist is called."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from handoffs.checks import Mismatches, check, unequal
 from handoffs.checks.findings import malformed
 from handoffs.conf import config
-from handoffs.contracts import Brief, Claim, Constraint, Contract, Entry
+from handoffs.contracts import Brief, Claim, Constraint, Contract, Entry, Origin
 from handoffs.digests import digest
 from handoffs.graph import specialists_of
 from handoffs.progress import Progress
@@ -111,10 +112,12 @@ def keeps_to_its_subject(hop: Delegation) -> Mismatches:
 @check("3.2")
 def passes_claims_on_unchanged(hop: Delegation) -> Mismatches:
     """So an origin never improves on its way downstream."""
-    accepted = [claim for call in hop.progress.calls for claim in _claims(call.finding_entries)]
-    for claim in (claim for claim in hop.brief.claims if claim not in accepted):
-        source = next((known for known in accepted if known.origin == claim.origin), None)
-        yield from unequal(_named(claim), source, claim) if source else [("an accepted claim", _named(claim))]
+    accepted = _by_origin(claim for call in hop.progress.calls for claim in _claims(call.finding_entries))
+    for claim in hop.brief.claims:
+        if not (sources := accepted[claim.origin]):
+            yield "an accepted claim", _named(claim)
+        elif claim not in sources:
+            yield from unequal(_named(claim), sources[0], claim)
 
 
 @check("2.4")
@@ -126,9 +129,10 @@ def holds_what_its_receiver_needs(hop: Delegation) -> Mismatches:
         elif request_id not in hop.dossier.earlier:
             yield f"the open request {request_id}", "nothing"
     yield from _unlike(hop.brief, hop.dossier.facts)
+    passed_on = _by_origin(hop.brief.claims)
     for call in (call for call in hop.progress.calls if call.agent in SPECIALISTS[hop.agent].builds_on):
         for claim in _claims([entry for entry in call.finding_entries if entry.request_id in carried]):
-            if claim not in hop.brief.claims:
+            if claim not in passed_on[claim.origin]:
                 yield f"the claim of {call.agent} about {_named(claim)}", "nothing"
 
 
@@ -165,6 +169,13 @@ def _unlike(contract: Contract, facts: Facts, prefix: str = "") -> Mismatches:
 
 def _claims(entries: Collection[Entry]) -> Iterator[Claim]:
     return (claim for entry in entries for claim in entry.claims)
+
+
+def _by_origin(claims: Iterable[Claim]) -> dict[Origin, list[Claim]]:
+    grouped: dict[Origin, list[Claim]] = defaultdict(list)
+    for claim in claims:
+        grouped[claim.origin].append(claim)
+    return grouped
 
 
 def _named(claim: Claim) -> str:

@@ -13,7 +13,6 @@ from handoffs.conf import config
 from handoffs.log.reports import SOUND
 from handoffs.models import MICROS, Handoff, ModelCall, Run
 from handoffs.modes import mode_name
-from handoffs.specialists import SPECIALISTS
 
 
 @dataclass(frozen=True)
@@ -58,15 +57,15 @@ def health_since(start: datetime, *, with_injected: bool = True) -> Health:
 
 
 def _edges(handoffs: QuerySet[Handoff], runs: int) -> list[Bar]:
-    supervisor, clean = config().supervisor, Count("id", filter=Q(outcome__in=SOUND))
-    calls = (
-        handoffs.filter(receiver__in=list(SPECIALISTS)).values_list("receiver").annotate(sound=clean, all=Count("id"))
-    )
+    supervisor, faulty = config().supervisor, ~Q(outcome__in=SOUND)
+    is_a_call = Q(attempts__gt=0) | Q(outcome=Handoff.Outcome.NOT_CALLED)
+    calls = handoffs.filter(is_a_call).values_list("receiver").annotate(Count("id"), bad=Count("id", filter=faulty))
     edges = [
-        _rate(f"{supervisor} ⇄ {to}", good, all_, f"receiver={to}") for to, good, all_ in calls.order_by("receiver")
+        _rate(f"{supervisor} ⇄ {to}", made - bad, made, f"receiver={to}")
+        for to, made, bad in calls.order_by("receiver")
     ]
-    # Reading, remembering and concluding leave a row only when they fail, and a run ends at the first such failure.
-    own_faults = handoffs.exclude(receiver__in=list(SPECIALISTS)).exclude(outcome__in=SOUND).count()
+    # A run ends at the first fault in the supervisor's own work, so each has one at most.
+    own_faults = handoffs.filter(faulty).exclude(is_a_call).count()
     return [*edges, _rate(f"{supervisor}'s own work", runs - own_faults, runs)] if runs else []
 
 

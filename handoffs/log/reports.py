@@ -63,6 +63,7 @@ def run_report(run: Run) -> Report:
         "ending": run.ending,
         "injected": run.injected,
         "first_fault": next((_fault(hop, hops) for hop in hops if hop["outcome"] not in SOUND), None),
+        "escalation": next((hop["reason"] for hop in hops if hop["cause"]), ""),
         "used": {"calls": calls, "seconds": round(run.seconds_used, 3), **spending},
         "budget": {"calls": run.max_calls, "seconds": run.max_seconds, "tokens": run.max_tokens, "cost": run.max_cost},
         "versions": list(dict.fromkeys(versions)),

@@ -5,13 +5,14 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from handoffs.models import Run
+from handoffs.conf import config
+from handoffs.models import Run, Subject
 
 MIN_PREFIX = 6
 
 
 def runs_matching(text: str) -> QuerySet[Run]:
-    """By a run's id or its first characters, a subject's key, or a trace's id. Oldest first."""
+    """By a run's id or a subject's key, or their first characters, or by a trace's id. Oldest first."""
     text = text.strip()
     digits = text.lower().replace("-", "")
     if not text.isprintable():
@@ -19,7 +20,13 @@ def runs_matching(text: str) -> QuerySet[Run]:
     matches = Q(subject__in=[text, text.lower()])
     if re.fullmatch(rf"[0-9a-f]{{{MIN_PREFIX},32}}", digits):
         matches |= Q(id__range=(UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))))
+        matches |= Q(subject__in=Subject.objects.filter(key__startswith=text.lower()))
     runs = Run.objects.filter(matches)
     if len(text) == 32 and not runs.exists():  # Last, as it has no index.
         runs = Run.objects.filter(traceparent__startswith=f"00-{digits}-")
     return runs.order_by("opened_at")
+
+
+def how_to_search() -> str:
+    name = config().subject_name
+    return f"Give the id of a run or a {name}, or at least its first {MIN_PREFIX} characters, or a trace's id."

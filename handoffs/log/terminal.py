@@ -45,15 +45,23 @@ def _run_lines(report: Report) -> Iterator[str]:
         what = f"{fault['mode_name']} ({fault['check']})" if fault["mode_name"] else fault["error"]
         yield f"FIRST FAULT at hop {fault['hop']}, by {fault['agent']}: {what}"
     else:
-        yield "No hop failed a check."
+        yield "No hop failed a check." + (f" It went to people: {report['escalation']}" if report["escalation"] else "")
     yield ""
-    yield from (f"   {row['name']}: {_cut(one_line(row['value']))}" for row in opening(report)[:2])
+    yield from _recorded_lines(opening(report)[:2])
     for hop in report["hops"]:
         yield from _hop_lines(hop)
-    yield from (f"   {row['name']}: {_cut(one_line(row['value']))}" for row in closing(report))
+    yield from _recorded_lines(closing(report)[:2])
     for trail in report["constraints"]:
         states = ", ".join(f"hop {step['hop']} {step['state']}" for step in trail["hops"] if step["state"])
         yield f"Constraint {trail['id']}: {states}"
+
+
+def _recorded_lines(rows: list[Report]) -> Iterator[str]:
+    """A line for each item of a list, so that a long one does not crowd out the next."""
+    for row in rows:
+        for name, value in row["value"].items():
+            for item in dicts_in(value) or ([] if name == "schema_version" else [value]):
+                yield f"   {row['name']}, {name}: {_cut(one_line(item))}"
 
 
 def _hop_lines(hop: Report) -> Iterator[str]:

@@ -4,14 +4,14 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Literal
 
-from pydantic import ValidationError
+from django.db import transaction
 
 from agents.refunds.contracts import DEFAULT_POLICY, Policy, RefundsFinding
 from agents.triage import closing, turn
 from agents.triage.case import Case, Update
-from agents.triage.decisions import Cause, Conclude, Customer, Escalate, Propose
+from agents.triage.decisions import Cause, Conclude, Customer, Propose
 from agents.triage.replies.letter import passed_to_a_person
-from agents.triage.turn_records import Inbox, Incoming, Situation, Withdrawals
+from agents.triage.turn_records import Inbox, Incoming, Pledges, Situation, Withdrawals
 from approvals.proposals import add_caution
 from approvals.states import ApprovalChanged
 from handoffs import hops, runs
@@ -66,10 +66,11 @@ class TicketOwner:
     def give_up(self, run: Run, reason: str, now: datetime) -> None:
         ticket = Ticket.objects.get(id=run.subject_id)
         summary = Summary(reason=f"Triage stopped: {reason}.")
-        with suppress(ValidationError):  # The stored state may be the very thing that cannot be read.
+        # The stored state, or the code that describes it, may be the very thing that failed.
+        with suppress(Exception), transaction.atomic():
             case = Case.model_validate(ticket.case)
-            summary = closing.summary_on_stopping(case, hops.progress_of(run), summary.reason)
             ticket.case = closing.given_up(case).stored()
+            summary = closing.summary_on_stopping(case, hops.progress_of(run), summary.reason)
         add_caution(ticket.approvals, "Triage could not work the latest turn of this ticket. Read the ticket first.")
         _escalate(run, ticket, summary, Cause.TRIAGE_STOPPED, now)
         if not ticket.taken_over_by_id:
@@ -100,12 +101,14 @@ def _situation(ticket: Ticket, spent: str) -> Situation:
 
 def _conclude(run: Run, ticket: Ticket, case: Case, conclusion: Conclude, policy: Policy, now: datetime) -> None:
     proposals = [outcome for outcome in conclusion.outcomes if isinstance(outcome, Propose)]
-    pledges = money.queue_proposals(run, ticket, proposals, policy, now)
-    reply, after = turn.conclude(case, conclusion, pledges, policy)
-    if escalations := [outcome for outcome in conclusion.outcomes if isinstance(outcome, Escalate)]:
-        _escalate(run, ticket, closing.summary_for_staff(escalations), escalations[0].cause, now)
-    _reply(run, ticket, reply, now)
-    _close(run, ticket, after, "concluded", now)
+    pledges = given(
+        "pledges", Pledges, lambda: Pledges(by_request=money.queue_proposals(run, ticket, proposals, policy, now))
+    )
+    ending = turn.conclude(case, conclusion, pledges, policy)
+    if ending.handover:
+        _escalate(run, ticket, *ending.handover, now)
+    _reply(run, ticket, ending.reply, now)
+    _close(run, ticket, ending.case, "concluded", now)
 
 
 def _load(run: Run) -> tuple[Ticket, Case]:

@@ -3,7 +3,7 @@
 from agents.triage import turn
 from agents.triage.case import Case
 from agents.triage.decisions import Conclude
-from agents.triage.turn_records import Inbox, Situation, Withdrawals
+from agents.triage.turn_records import Inbox, Pledges, Situation, Withdrawals
 from handoffs.checks.briefs import Delegation
 from handoffs.progress import Call
 from handoffs.recording import given
@@ -22,6 +22,6 @@ class TicketRehearsal:
             return None
         step = turn.next_step(case, situation, calls)
         if isinstance(step, Conclude):
-            turn.conclude(case, step, {}, situation.policy)
+            turn.conclude(case, step, given("pledges", Pledges), situation.policy)
             return None
         return step

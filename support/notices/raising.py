@@ -20,7 +20,8 @@ def notify(kind: Kind, key: str, text: str, path: str, now: datetime) -> None:
 
 def notify_of_escalation(ticket_key: str, cause: str, reason: str, now: datetime) -> None:
     """Once for each cause, until a person resolves the ticket."""
-    notify(Kind.ESCALATION, f"{Kind.ESCALATION}:{ticket_key}:{cause}", reason, subject_url(ticket_key), now)
+    text = f"Ticket {ticket_key[:8]}: {reason}"
+    notify(Kind.ESCALATION, f"{Kind.ESCALATION}:{ticket_key}:{cause}", text, subject_url(ticket_key), now)
 
 
 def clear_escalations(ticket_key: str) -> None:

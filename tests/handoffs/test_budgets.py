@@ -1,6 +1,7 @@
 """Tokens, cost, turns, the day's cap and the breaker, in real runs."""
 
 import threading
+import time
 from datetime import timedelta
 
 import pytest
@@ -9,6 +10,7 @@ from django.utils import timezone
 
 from agents.triage.decisions import Conclude
 from handoffs import budgets
+from handoffs.alerts import queue_age
 from handoffs.contracts import Entry
 from handoffs.metering import Model
 from handoffs.models import Breaker, DailySpend, Handoff, ModelCall, Run
@@ -117,6 +119,22 @@ def test_what_one_specialist_spent_is_not_left_for_the_next(write, inject, confi
     assert "could not call refunds: the budget of 2,000 tokens is spent" in handed_to_staff().reason
 
 
+@pytest.mark.parametrize(
+    ("limits", "greedy", "modest"),
+    [
+        ({"max_tokens": 5000}, take_turns(4), take_turns(2)),
+        ({"max_seconds": 4}, lambda finding: time.sleep(2.5) or finding, lambda finding: time.sleep(2.5) or finding),
+    ],
+)
+def test_a_spent_budget_is_put_down_to_the_agent_that_used_most(write, inject, configure, limits, greedy, modest):
+    configure(**limits)
+    inject("billing finding", greedy)
+    inject("refunds finding", modest)
+    write(ASK)
+    assert Handoff.objects.get(receiver="refunds").violations[0]["agent"] == "billing"
+    assert not Breaker.objects.exists()
+
+
 def test_turns_taken_before_a_crash_still_count(write, inject, configure):
     configure(max_turns=3)
     inject("billing finding", lambda finding: take_turns(2)(finding) and 1 / 0)
@@ -174,7 +192,7 @@ def test_an_open_breaker_holds_hops_back_and_closes_after_a_trial_that_passes(se
     assert write(WHERE).status == "with_staff"
     waiting = [send(WHERE) for _ in range(3)]
     held_back(3)
-    assert outage.calls == 3
+    assert (outage.calls, queue_age(timezone.now())) == (3, 0)
 
     let_time_pass()
     eventually(lambda: Breaker.objects.get().failures == 4)
@@ -196,4 +214,5 @@ def test_in_a_long_outage_tickets_go_to_staff_without_a_call(write, outage):
     Breaker.objects.update(opened_at=timezone.now() - timedelta(minutes=6))
     ticket = write(WHERE)
     assert (ticket.status, outage.calls, handed_to_staff().cause) == ("with_staff", 3, "breaker_open")
+    assert Handoff.objects.get(outcome="not_called").attempts == 0
     assert write("How long do I have to return things?").status == "resolved"

@@ -89,6 +89,9 @@ IN_MEMORY, AT_THE_END = (1, "memory", "triage"), (3, "customer", "triage")
 # fmt: off
 TRIALS = [
     trial("1.1", "takes_on_new_constraints", "case", bad.without("constraints"), at=IN_MEMORY),
+    trial("1.1", "takes_on_new_constraints", "case",
+          lambda case: case.but(constraints=(case.constraints[0].but(mentions=()),)),
+          ["Refund everything in order 5001 except the guitar"], at=IN_MEMORY),
     trial("1.1", "carries_every_constraint", "refunds brief", bad.without("constraints")),
     trial("1.1", "honours_every_constraint", "billing finding", bad.without("honoured")),
     trial("1.1", "keeps_within_item_limits", "billing finding", bad.answering(charge="ch_5001", order="5001"),
@@ -101,7 +104,8 @@ TRIALS = [
     trial("1.2", "uses_only_its_own_tools", "billing finding", lambda finding: read_purchases("alice", []) and finding),
     trial("1.2", "returns_its_own_type", "billing finding", lambda finding: RefundsFinding()),
     trial("1.2", "returns_its_own_type", "billing finding", lambda finding: "refund 9900"),
-    trial("1.2", "returns_its_own_type", "refunds finding", bad.proposal(amount_minor="all of it")),
+    trial("1.2", "returns_its_own_type", "refunds finding",
+          lambda finding: finding.but(determined=(Entry(request_id="x"),))),
 
     trial("1.3", "is_not_a_repeat", "decision", lambda: repeating_itself(lambda brief, n: brief.but(reason=f"Try {n}")),
           at=(2, "billing", "triage"), fresh=True),
@@ -137,8 +141,10 @@ TRIALS = [
     trial("2.4", "holds_what_its_receiver_needs", "refunds brief", bad.request(targets=(Target(charge="ch_5001"),))),
 
     trial("2.5", "accounts_for_every_request", "billing finding", bad.without("determined")),
-    trial("2.5", "follows_the_customers_pointers", "billing finding", bad.answering(charge="sub_2", subscription="sub"),
-          ["Please refund order 5001"]),
+    trial("2.5", "follows_the_references", "billing finding", bad.answering(charge="ch_5001", order="5001")),
+    trial("2.5", "follows_the_references", "billing finding", bad.entry(conclusion="no_record", targets=(), claims=())),
+    trial("2.5", "takes_on_new_requests", "case", lambda case: case.but(matters=case.matters[:1]),
+          ["Refund the tuner. Also cancel my subscription."], at=IN_MEMORY),
     trial("2.5", "rules_on_billings_targets", "refunds finding", bad.entry(target=Target(charge="ch_5001"))),
 
     trial("2.6", "is_of_one_mind", "refunds finding",
@@ -148,7 +154,9 @@ TRIALS = [
     trial("2.6", "queues_what_refunds_proposed", "decision", ruling(working="Trust me"), at=AT_THE_END),
 
     trial("3.1", "answers_every_open_request", "decision", bad.outcomes(lambda old: []), at=AT_THE_END),
-    trial("3.1", "leaves_no_request_hanging", "closed case", lambda case: case.but(question=None), VAGUE,
+    trial("3.1", "consults_before_answering", "decision", bad.outcomes(lambda old: [Tell(old.request, DEFAULT_POLICY)]),
+          at=AT_THE_END),
+    trial("3.1", "leaves_no_request_hanging", "closed case", lambda case: case.but(question=None, matters=()), VAGUE,
           at=(2, "memory", "triage")),
     trial("3.1", "leaves_no_request_hanging", "closed case",
           lambda case: case.with_matter(case.matters[0], standing=Standing.OPEN), at=(3, "memory", "triage")),
@@ -219,7 +227,7 @@ def test_a_rejected_finding_is_kept_and_a_second_try_that_passes_is_used(account
     assert first.finding["determined"][0]["proposal"]["amount_minor"] == 9900
     assert second.brief["violations"] == first.violations
     assert [(found["expected"], found["received"]) for found in first.violations] == [
-        ("rulings[0].proposal.amount_minor = 1550", "9900")
+        ("determined[0].proposal.amount_minor = 1550", "9900")
     ]
 
 
@@ -234,12 +242,19 @@ def test_an_agent_gains_nothing_by_catching_the_refusal_of_a_tool(accounts, writ
     assert write(REFUND[0]).route == ["billing", "billing", "staff"]
 
 
-def test_a_specialist_is_not_blamed_for_a_ledger_that_changed_under_it(accounts, write, inject):
+@pytest.mark.parametrize(("corrupt", "blamed"), [(lambda finding: finding, "evidence"), (bad.misquoted, "billing")])
+def test_a_ledger_that_changed_under_a_specialist_excuses_only_a_true_finding(accounts, write, inject, corrupt, blamed):
     def import_meanwhile(finding):
         accounts.change("charges", "ch_5001", description="Corrected").load()
-        return finding
+        return corrupt(finding)
 
     accounts.load()
     inject("billing finding", once(import_meanwhile))
     assert write(REFUND[0]).pending == [("ch_5001", 1550)]
-    assert {found["agent"] for found in Handoff.objects.get(outcome="rejected").violations} == {"evidence"}
+    assert {found["agent"] for found in Handoff.objects.get(outcome="rejected").violations} == {blamed}
+
+
+def test_a_constraint_may_end_with_the_guess_that_it_was_tied_to(accounts, write):
+    accounts.load()
+    write("The cables are faulty. Only the cables.").say("Sorry, I meant I need an invoice")
+    assert not Handoff.objects.exclude(mode="").exists()

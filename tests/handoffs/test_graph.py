@@ -22,3 +22,9 @@ def test_the_system_check_refuses_any_graph_but_a_supervisor_and_its_specialists
     configure(graph=graph)
     with pytest.raises(SystemCheckError, match=problem):
         call_command("check")
+
+
+def test_a_limit_for_an_agent_that_does_not_exist_is_refused(configure):
+    configure(max_turns_of={"refund": 2})
+    with pytest.raises(SystemCheckError, match=r"E007.*set for refund,"):
+        call_command("check")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from html import unescape
 from io import StringIO
 
 import pytest
@@ -66,7 +67,7 @@ def test_the_log_is_filtered_and_searched(engineer, faulty):
     assert found(at_fault="triage") == found(mode="any", receiver="billing") == [(False, 1)]
     assert found(outcome__exact="accepted") == [(True, 1)]
     assert found(cause="triage_stopped") == [(False, 2)]
-    for key in (dropped.id, str(dropped.id)[:8].upper(), f" {dropped.subject_id} "):
+    for key in (dropped.id, str(dropped.id)[:8].upper(), f" {dropped.subject_id} ", dropped.subject_id[:8]):
         assert found(q=key) == [(False, 1), (False, 2)]
     assert found(q="' OR 1=1") == found(created_at__year=today.year - 1) == []
     assert len(found(created_at__year=today.year, created_at__month=today.month, created_at__day=today.day)) == 6
@@ -118,7 +119,15 @@ def test_seam_health_sets_the_product_of_the_edges_beside_what_was_observed(engi
     assert "3.1 Stops early 1 3.3 Verifies wrongly 1" in page
     assert "Asked for a person 1 Triage stopped 1" in page
     assert "billing $0.006, 2,200 tokens" in page
-    assert "Observed 100.0% (1 of 1)" in text_of(engineer.get(f"{LOG}health/?injected=no&days=x"))
+    faulty("billing brief", bad.without("constraints"))
+    assert "billing 75.0% (3 of 4) triage ⇄ refunds 100.0% (1 of 1) triage&#x27;s own work 60.0%" in text_of(
+        engineer.get(f"{LOG}health/")
+    )
+
+    uninjected = engineer.get(f"{LOG}health/?injected=no&days=x")
+    assert "Observed 100.0% (1 of 1)" in text_of(uninjected)
+    link = unescape(re.search(r'href="([^"]+receiver=billing[^"]+)"', uninjected.text)[1])
+    assert engineer.get(link).context["cl"].result_count == 1
 
 
 def test_the_pages_are_for_engineers_and_change_nothing(client, staff, write):
@@ -149,7 +158,7 @@ def test_trace_prints_the_first_fault_on_top_and_keeps_text_as_text(faulty):
     assert all(line.isprintable() and not line.startswith("No hop") for line in lines)
     [report] = json.loads(command("trace", str(run.id)[:6], "--json"))["runs"]
     assert [hop["to"] for hop in report["hops"]] == ["billing", "refunds", "staff"]
-    with pytest.raises(CommandError, match="No run, subject or trace has the id 'nothing'"):
+    with pytest.raises(CommandError, match="Nothing has the id 'nothing'"):
         command("trace", "nothing")
 
 

@@ -8,7 +8,7 @@ from celery.worker import state as worker_state
 from django.db import transaction
 from django.utils import timezone
 
-from agents.triage import turn
+from agents.triage import closing, turn
 from approvals.models import Approval
 from handoffs import hops, leases
 from handoffs.contracts import Brief
@@ -125,6 +125,12 @@ def test_a_fault_in_triage_itself_ends_with_a_person_and_nothing_half_stored(wri
     ticket = write(ASK)
     assert (ticket.status, ticket.states, ticket.route[-1], len(ticket.replies)) == ("with_staff", [], "staff", 1)
     assert "ZeroDivisionError" in ticket.ticket["handoffs"][-1]["reason"]
+
+
+def test_giving_up_does_not_depend_on_the_code_that_failed(write, configure, monkeypatch):
+    configure(max_calls=1)
+    monkeypatch.setattr(closing, "describe_all", lambda facts: 1 / 0)
+    assert write(ASK).route == ["billing", "staff"]
 
 
 def deliver(monkeypatch, copies):

@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from agents.refunds import policy
-from agents.triage import turn
+from agents.triage import closing, turn
 from agents.triage.reader import local
 from approvals.decisions import approve
 from handoffs.faults import Fault, injecting, once
@@ -92,6 +92,13 @@ def test_a_change_to_the_policy_shows_in_the_checks_of_a_recorded_finding(write,
     monkeypatch.setattr(policy, "_window", lambda *args: (False, "Too late."))
     assert replay()[1].startswith("hop 2, refunds: checks at violations[0] recorded nothing")
     assert replay("--live")[1].startswith('hop 2, refunds: finding at determined[0].rule recorded "return"')
+
+
+def test_a_change_to_what_is_left_for_the_next_turn_shows(write, monkeypatch):
+    write("I want a refund")
+    after = closing.after
+    monkeypatch.setattr(closing, "after", lambda *args: after(*args).but(questions_in_a_row=2))
+    assert replay()[1].endswith("triage: closed case at questions_in_a_row recorded 1 replayed 2")
 
 
 def test_a_fault_of_the_supervisors_that_is_gone_shows_where_it_was(write):

@@ -17,6 +17,14 @@ MASKED = {
     "４００００５６６５５６６５５５６": "[card ending 5556]",
     "4000056655665556 5555555555554444": "[card ending 5556] [card ending 4444]",
     "my card number is 4000 0566 5566 5557": "my card number is [card ending 5557]",
+    "4000056655665556|12|2029|314": "[card ending 5556]|[hidden]",
+    "4000 0566 5566 5556 12/29 314, thanks": "[card ending 5556] [hidden], thanks",
+    "4000, 0566, 5566, 5557 is my card": "[card ending 5557] is my card",
+    "the three digits on the back are 314": "the three digits on the back are [hidden]",
+    "I changed my password to Tr0mbone and it fails": "I changed my password to [hidden] and it fails",
+    "Tr0mbone is my new password": "[hidden] is my new password",
+    "**Password:** trombone. Help!": "**Password:** [hidden]. Help!",
+    "my key is " + "0a" * 12: "my key is [hidden]",
     "My password is tr0mbone! Please refund.": "My password is [hidden] Please refund.",
     "password: trombone\nThanks": "password: [hidden]\nThanks",
     'the password is "low brass section"': 'the password is "[hidden]"',
@@ -33,6 +41,12 @@ UNTOUCHED = [
     "The card ending 4242 was charged 29.00 29.00 29.00 29.00",
     "My password is wrong, and the token expired.",
     "I need a password reset. The pin broke off the brooch.",
+    "On my card: 29.00 29.00 29.00 29.00",
+    "Orders 4000 0566 5566 5556 are late",
+    "Refund the guitar strap pin 5001. The bridge pin is 1200 yen",
+    "I changed my password 2026-12-01. Refund AB12345",
+    "Forgot password: please cancel my plan",
+    "I bought a token: ORD-5001",
     "Invoice INV-4000056655665557",
 ]
 
@@ -67,3 +81,9 @@ def test_no_table_holds_a_pasted_card_or_password_and_the_request_is_still_under
     stored = json.dumps([list(model.objects.values()) for model in apps.get_models()], default=str)
     assert "[card ending 5556]" in stored
     assert [secret for secret in ("0566 5566", "0566-5566", "05665566", "tr0mbone") if secret in stored] == []
+
+
+@pytest.mark.parametrize("aside", ["Card 4000 0566 5566 5556 cvc 314", "My PIN is 8841", "api key: " + "0a" * 12])
+def test_a_masked_aside_is_not_read_as_a_request(shop, write, aside):
+    shop.order(delivered=None).load()
+    assert write(f"Has my guitar shipped? {aside}").reply == write("Has my guitar shipped?").reply

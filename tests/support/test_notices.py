@@ -56,8 +56,8 @@ def test_an_escalation_is_mailed_once_until_a_person_has_resolved_it(shop, write
     assert race(*[partial(watch, later(0))] * 4) == [None] * 4
     [mail] = mailbox
     assert (mail["To"], mailbox.subjects) == ("support@example.com", ["Escalation"])
-    assert mail.get_content().split() == [
-        *["The", "customer", "asks", "for", "a", "person."],
+    assert mail.get_content().splitlines() == [
+        f"Ticket {ticket.id[:8]}: The customer asks for a person.",
         f"http://127.0.0.1:8000/admin/tickets/ticket/{ticket.id}/change/",
     ]
 

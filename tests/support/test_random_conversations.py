@@ -12,7 +12,9 @@ from approvals import decisions
 from approvals.models import Approval
 from approvals.states import Refused
 from handoffs.models import Handoff, Run
+from handoffs.replay import replay
 from ledger.models import Charge
+from support.desk.rehearsal import TicketRehearsal
 from tests.servers import eventually
 from tests.shop import CABLES, GUITAR, TUNER
 
@@ -71,4 +73,5 @@ def test_triage_never_breaks_or_gives_back_more_than_was_paid(shop, write, appro
 
     assert set(Run.objects.values_list("ending", flat=True)) == {"concluded"}
     assert not Handoff.objects.exclude(outcome__in=["accepted", "transferred"]).exists()
+    assert [run.id for run in Run.objects.all() if replay(run, TicketRehearsal(), live=True).diverged] == []
     assert all((c.back or 0) <= c.amount_minor for c in Charge.objects.annotate(back=Sum("refunds__amount_minor")))

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from agents.contracts import MAX_REFERENCES, MAX_WORDS_LENGTH, CustomerConstraint, CustomerRequest, Intent, Role
 from agents.language.embedding import load_embedder
+from agents.language.masks import without_masks
 from agents.language.words import normalise, words_of
 from agents.triage.reader.clauses import clauses_of, is_an_addition, sentences_of
 from agents.triage.reader.grouping import requests_in, role_of, said_for
@@ -42,7 +43,7 @@ def local_model() -> Model:
 
 
 def read(text: str, *, message_id: int, sent_at: datetime, subject: str = "") -> Reading:
-    sentences = sentences_of(normalise(text))
+    sentences = sentences_of(normalise(without_masks(text)))
     if any(len(s) > MAX_SENTENCE_LENGTH for s in sentences) or sum(len(clauses_of(s)) for s in sentences) > MAX_CLAUSES:
         # Reading only a part could miss a "don't", so a person reads it all.
         return Reading(requests=(_request(Intent.OTHER, [(text, Role.ASKED)], 1, message_id, sent_at),))
@@ -71,7 +72,9 @@ def read(text: str, *, message_id: int, sent_at: datetime, subject: str = "") ->
 
 def _with_subject(clauses: list[Clause], subject: str) -> list[Clause]:
     """A subject line is context. It makes the request only where the body makes none."""
-    heading = [replace(clause, sentence=-1) for clause in label_clauses(sentences_of(normalise(subject)))]
+    heading = [
+        replace(clause, sentence=-1) for clause in label_clauses(sentences_of(normalise(without_masks(subject))))
+    ]
     if any(clause.is_sure or clause.refuses for clause in clauses):
         heading = [c if c.label in (Intent.DISPUTE, *Aside) else replace(c, label=Aside.BACKGROUND) for c in heading]
     return heading + clauses

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from handoffs.log.search import runs_matching
+from handoffs.log.search import how_to_search, runs_matching
 from handoffs.log.terminal import replay_text
 from handoffs.replay import CannotReplay, replay
 from support.desk.rehearsal import TicketRehearsal
@@ -21,8 +21,15 @@ class Command(BaseCommand):
     def handle(self, *args: Any, run: str, live: bool, **options: Any) -> None:
         runs = list(runs_matching(run))
         if len(runs) != 1:
-            several = f"That fits {len(runs)} runs. Name one: {', '.join(str(found.id) for found in runs[:10])}"
-            raise CommandError(several if runs else f"No run has the id {run!r}.", returncode=CANNOT)
+            listed = "".join(
+                f"\n  {found.id}  {found.opened_at:%Y-%m-%d %H:%M:%S}  {found.ending}" for found in runs[:20]
+            )
+            problem = (
+                f"That fits {len(runs)} runs. Name one:{listed}"
+                if runs
+                else f"Nothing has the id {run!r}. {how_to_search()}"
+            )
+            raise CommandError(problem, returncode=CANNOT)
         try:
             replayed = replay(runs[0], TicketRehearsal(), live=live)
         except CannotReplay as error:
