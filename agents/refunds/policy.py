@@ -31,14 +31,31 @@ class Result(NamedTuple):
 def apply_policy(brief: RefundsBrief, account: Account) -> tuple[Ruling, ...]:
     limits = {constraint.limit for constraint in brief.constraints}
     rulings = []
-    expected = account  # Each ruling counts the proposals before it, so that two requests cannot claim one sum.
+    # Each ruling counts the earlier proposals on its purchase, so that two requests cannot claim one sum.
+    expected: dict[Target, Account] = {}
     for request in brief.requests:
         for target in request.targets:
-            result = _rule_on(request, target, expected, brief.policy, limits)
-            expected = _after(result.proposal, expected)
+            purchase = _purchase_of(target, account)
+            records = expected.get(purchase) or _records_of(purchase, account)
+            result = _rule_on(request, target, records, brief.policy, limits)
+            expected[purchase] = _after(result.proposal, records)
             claims = cite(account, [target])
             rulings.append(Ruling(request_id=request.id, target=target, claims=claims, **result._asdict()))
     return tuple(rulings)
+
+
+def _purchase_of(target: Target, account: Account) -> Target:
+    owner: Target | ChargeRecord = account.charges[target.charge] if target.charge else target
+    if owner.order:
+        return Target(order=owner.order)
+    return Target(subscription=owner.subscription) if owner.subscription else Target(charge=target.charge)
+
+
+def _records_of(purchase: Target, account: Account) -> Account:
+    charges = account.charges_for(order=purchase.order, subscription=purchase.subscription)
+    return replace(
+        account, charges={c.id: c for c in ([account.charges[purchase.charge]] if purchase.charge else charges)}
+    )
 
 
 def _rule_on(request: RefundsRequest, target: Target, account: Account, policy: Policy, limits: set[Limit]) -> Result:

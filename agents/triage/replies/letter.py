@@ -26,7 +26,9 @@ def _paragraphs(case: Case, conclusion: Conclude, policy: Policy) -> Iterator[st
     yield from map(updates.told, case.updates)
     proposed = [outcome.ruling for outcome in outcomes if isinstance(outcome, Propose)]
     refunds = [ruling for ruling in proposed if isinstance(ruling.proposal, RefundProposal)]
-    yield from map(rulings.proposed, [ruling for ruling in proposed if ruling not in refunds] + refunds)
+    yield from map(
+        rulings.proposed, [ruling for ruling in proposed if not isinstance(ruling.proposal, RefundProposal)] + refunds
+    )
     if refunds:
         yield _("Once it's approved, the money goes back to your original payment method, and I'll let you know here.")
     yield from dict.fromkeys(_told(outcome, policy) for outcome in outcomes if isinstance(outcome, Tell))
