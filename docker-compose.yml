@@ -4,12 +4,13 @@ x-seamdesk: &seamdesk
   init: true
   restart: unless-stopped
   stop_grace_period: 30s
-  environment:
+  environment: &environment
     DATABASE_URL: postgresql://seamdesk:${POSTGRES_PASSWORD:?set it in .env}@postgres/seamdesk
     REDIS_URL: redis://redis/0
     SEAMDESK_SECRET_KEY: ${SEAMDESK_SECRET_KEY:?set it in .env}
     SEAMDESK_ALLOWED_HOSTS: ${SEAMDESK_ALLOWED_HOSTS:-}
     SEAMDESK_HTTPS: ${SEAMDESK_HTTPS:-}
+    SEAMDESK_GATEWAY: ${SEAMDESK_GATEWAY:-}
     SEAMDESK_URL: ${SEAMDESK_URL:-}
     SEAMDESK_SMTP_URL: ${SEAMDESK_SMTP_URL:-}
     SEAMDESK_MAIL_FROM: ${SEAMDESK_MAIL_FROM:-}
@@ -52,6 +53,9 @@ services:
     <<: *seamdesk
     command: [serve, --host, 0.0.0.0, --port, "8000"]
     ports: ["127.0.0.1:8000:8000"]
+    environment:
+      <<: *environment
+      SEAMDESK_STRIPE_WEBHOOK_SECRET: ${SEAMDESK_STRIPE_WEBHOOK_SECRET:-}
 
   agents:
     <<: *seamdesk
@@ -61,6 +65,9 @@ services:
   payouts:
     <<: *seamdesk
     command: [worker, --queue, payouts]
+    environment:
+      <<: *environment
+      SEAMDESK_STRIPE_KEY: ${SEAMDESK_STRIPE_KEY:-}  # No other service has it.
 
 volumes:
   postgres:

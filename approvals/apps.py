@@ -2,9 +2,14 @@ from importlib import import_module
 
 from django.apps import AppConfig
 
+from approvals.guards import APPROVAL_GUARDS
+from ledger.guards import keep_in_place
+
 
 class ApprovalsConfig(AppConfig):
     name = "approvals"
 
     def ready(self) -> None:
-        import_module("approvals.tasks")  # Connects its receiver.
+        keep_in_place(self, APPROVAL_GUARDS)
+        for module in ("approvals.attention", "approvals.tasks"):
+            import_module(module)  # Connects its receivers.

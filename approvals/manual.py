@@ -5,10 +5,12 @@ from uuid import UUID
 
 from django.contrib.auth.models import User
 
-from approvals.decisions import require_permission
+from approvals.authority import require_permission
 from approvals.gateways import MANUAL
-from approvals.models import Approval, State
-from approvals.payouts import settle
+from approvals.gateways.base import Receipt
+from approvals.models import Approval, Payout, State
+from approvals.outcomes import record_receipt
+from approvals.pausing import is_paused
 from approvals.states import Refused, lapse_if_changed, locked, move, require_move, require_up_to_date
 
 
@@ -21,6 +23,8 @@ def claim(approval_id: UUID | str, *, actor: User, now: datetime, seen_caution: 
         require_move(approval, State.PAYING)
         if approval.gateway != MANUAL:
             raise Refused(f"The {approval.gateway} gateway pays this.")
+        if is_paused():
+            raise Refused("Payouts are paused.")
         require_up_to_date(approval, seen_caution)
         if not lapse_if_changed(approval, now):
             approval.payer = actor
@@ -33,17 +37,24 @@ def record_paid(approval_id: UUID | str, *, actor: User, reference: str, now: da
         _require_claim(approval, actor)
         if not reference.strip():
             raise Refused("Give the provider's reference.")
-        settle(approval, reference.strip(), now, actor)
+        if (
+            Approval.objects.filter(charge=approval.charge_id, reference=reference.strip())
+            .exclude(charge=None)
+            .exists()
+        ):
+            raise Refused("Another refund of this charge has that reference. Each needs its own.")
+        record_receipt(approval, Receipt(reference.strip()), now, actor=actor)
         return approval
 
 
 def record_failed(approval_id: UUID | str, *, actor: User, reason: str, now: datetime) -> Approval:
     with locked(approval_id) as approval:
-        _require_claim(approval, actor)
+        require_permission(actor, "pay_approval")
+        if not may_reverse(approval):
+            _require_claim(approval, actor)
         if not reason.strip():
             raise Refused("Say why it could not be paid.")
-        approval.note = reason.strip()
-        move(approval, State.FAILED, now, actor=actor)
+        record_receipt(approval, Receipt(approval.reference, Payout.FAILED, reason.strip()), now, actor=actor)
         return approval
 
 
@@ -51,6 +62,11 @@ def may_record(approval: Approval, actor: User) -> bool:
     """The person who claimed it may, and so may a superuser, in case that person has left."""
     claimed = approval.state == State.PAYING and approval.gateway == MANUAL
     return claimed and (approval.payer == actor or actor.is_superuser)
+
+
+def may_reverse(approval: Approval) -> bool:
+    """A provider can fail a refund days after it succeeded. Only a person can say so of one that was paid by hand."""
+    return approval.state == State.PAID and approval.gateway == MANUAL and approval.kind == Approval.Kind.REFUND
 
 
 def _require_claim(approval: Approval, actor: User) -> None:

@@ -6,9 +6,10 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from approvals.evidence import evidence_for
 from approvals.gateways import MANUAL
-from approvals.models import Approval, AuditEntry, State
-from approvals.states import MOVES, locked, move
+from approvals.models import Approval, State
+from approvals.states import MOVES, locked, move, record_step
 from handoffs.models import Run
 from ledger import reservations
 from ledger.items import Item, dump_items
@@ -25,6 +26,7 @@ class Grounds:
     working: str
     policy_version: int
     is_return: bool = False
+    uncertain: tuple[str, ...] = ()
 
 
 def propose_refund(
@@ -71,6 +73,7 @@ def withdraw(approval_ids: tuple[str, ...], now: datetime) -> list[Approval]:
     for approval_id in dict.fromkeys(approval_ids):
         with locked(approval_id) as approval:
             if State.WITHDRAWN in MOVES.get(approval.state, ()):
+                approval.note = "The customer took this back, changed it, or asked for a person to decide."
                 move(approval, State.WITHDRAWN, now, announce=False)  # The caller is the one who would be told.
             results.append(approval)
     return results
@@ -97,6 +100,10 @@ def requote(subject: str, customer_words: str, *, warn: bool, now: datetime) -> 
 
 
 def _queue(run: Run, grounds: Grounds, now: datetime, **fields: Any) -> Approval:
-    approval = Approval.objects.create(subject_id=run.subject_id, run=run, created_at=now, **asdict(grounds), **fields)
-    AuditEntry.objects.create(approval=approval, state=State.PENDING, at=now)
+    return add_to_queue(Approval(subject_id=run.subject_id, run=run, **asdict(grounds), **fields), now)
+
+
+def add_to_queue(approval: Approval, now: datetime) -> Approval:
+    approval.created_at, approval.evidence = now, evidence_for(approval)
+    record_step(approval, now, actor=approval.proposer)
     return approval

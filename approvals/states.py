@@ -8,10 +8,11 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from approvals import attention
+from approvals.evidence import outside_change
 from approvals.models import Approval, AuditEntry, State
 from handoffs import runs
 from ledger import reservations
-from ledger.models import Subscription
 
 MOVES: dict[str, set[State]] = {
     State.PENDING: {State.APPROVED, State.REJECTED, State.WITHDRAWN, State.LAPSED},
@@ -32,6 +33,7 @@ class ApprovalChanged(runs.News):
 
     approval_id: str
     state: State
+    payout: str = ""
 
 
 @contextmanager
@@ -56,21 +58,23 @@ def move(approval: Approval, state: State, now: datetime, *, actor: User | None 
     approval.state = state
     if state in DROPPED:
         reservations.release(str(approval.id))
-        approval.due_at = None
+    if state in (*DROPPED, State.PAID):
+        approval.due_at = approval.lease_token = None
+    record_step(approval, now, actor=actor, announce=announce)
+
+
+def record_step(
+    approval: Approval, now: datetime, *, actor: User | None = None, step: str = "", announce: bool = False
+) -> None:
+    """Save the approval with its audit entry, its news for triage and any notice for staff."""
     approval.save()
-    AuditEntry.objects.create(approval=approval, state=state, actor=actor, at=now)
+    AuditEntry.objects.create(
+        approval=approval, state=approval.state, step=step, amount_minor=approval.amount_minor, actor=actor, at=now
+    )
     if announce:
-        news = ApprovalChanged(approval_id=str(approval.id), state=state)
+        news = ApprovalChanged(approval_id=str(approval.id), state=approval.state, payout=approval.payout)
         runs.publish(approval.subject_id, news, now, follows=approval.run_id)
-
-
-def outside_change(approval: Approval) -> str:
-    """What has changed since the proposal, if anything."""
-    if approval.charge and approval.charge.version != approval.charge_version:
-        return f"Charge {approval.charge_id}, or a record that the rule rests on, changed after this was proposed."
-    if approval.subscription and approval.subscription.status == Subscription.Status.CANCELLED:
-        return f"Subscription {approval.subscription_id} was cancelled elsewhere."
-    return ""
+    attention.after_step(approval, now)
 
 
 def lapse_if_changed(approval: Approval, now: datetime) -> bool:

@@ -8,7 +8,6 @@ from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils import timezone
 from django.utils.html import format_html
@@ -123,12 +122,9 @@ class HandoffAdmin(PageAdmin[Handoff]):
         with_injected = request.GET.get("injected") != "no"
         start = now - timedelta(days=int(str(days)))
         context = {
-            "title": "Seam health",
             "same_runs": urlencode(
                 {"run__opened_at__gte": start.isoformat(), **({} if with_injected else {"run__injected": ""})}
             ),
-            "opts": self.opts,
-            "media": self.media,
             "periods": PERIODS,
             "days": days,
             "with_injected": with_injected,
@@ -138,7 +134,7 @@ class HandoffAdmin(PageAdmin[Handoff]):
             "spent_today": budgets.spent_today(now) / MICROS,
             "daily_cap": config().max_daily_cost,
         }
-        return TemplateResponse(request, "admin/handoffs/health.html", self.admin_site.each_context(request) | context)
+        return self.render(request, "admin/handoffs/health.html", "Seam health", context)
 
 
 @admin.register(Run)

@@ -7,6 +7,7 @@ from django.dispatch import Signal
 
 from handoffs import leases, telemetry
 from handoffs.conf import config
+from handoffs.digests import digest
 from handoffs.models import Breaker, Handoff, Run
 
 
@@ -16,18 +17,19 @@ class Alert(StrEnum):
     QUEUE_AGEING = auto()
 
 
-# Sent with `kind`, `key`, `text` and `now`, perhaps many times. One key is one condition, until it is cleared.
+# Sent with `kind`, `key`, `text`, `path` and `now`, perhaps many times. One key is one condition, until it is cleared.
 alert_raised = Signal()
 # Sent with `key`.
 alert_cleared = Signal()
 
 
-def raise_alert(kind: Alert, about: str, text: str, now: datetime) -> None:
-    alert_raised.send(Alert, kind=kind, key=f"{kind}:{about}", text=text, now=now)
+def raise_alert(kind: str, about: str, text: str, now: datetime, *, path: str = "") -> None:
+    """`path` is the page on which to act, if that is not seam health."""
+    alert_raised.send(Alert, kind=kind, key=_key(kind, about), text=text, path=path, now=now)
 
 
 def clear_alert(kind: Alert, about: str) -> None:
-    alert_cleared.send(Alert, key=f"{kind}:{about}")
+    alert_cleared.send(Alert, key=_key(kind, about))
 
 
 def queue_age(now: datetime) -> float:
@@ -45,3 +47,7 @@ def watch_queue(now: datetime) -> None:
         raise_alert(Alert.QUEUE_AGEING, "agents", text, now)
     elif age < limit / 2:  # Well under it, so that a queue hovering at the limit alerts once.
         clear_alert(Alert.QUEUE_AGEING, "agents")
+
+
+def _key(kind: str, about: str) -> str:
+    return f"{kind}:{digest(about)}"

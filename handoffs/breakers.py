@@ -57,11 +57,9 @@ def _close(agent: str, now: datetime) -> None:
         transaction.on_commit(partial(_hurry, agent, now), robust=True)
 
 
+@transaction.atomic
 def _hurry(agent: str, now: datetime) -> None:
-    """Have the sweeper resend the hops that were held back."""
-    with transaction.atomic():
-        held = leases.waiting(Handoff).filter(receiver=agent, due_at__gt=now).select_for_update(skip_locked=True)
-        Handoff.objects.filter(id__in=held.values("id")).update(due_at=now, queued_at=now, resends=0)
+    leases.hurry(leases.waiting(Handoff).filter(receiver=agent), now)
 
 
 def count_failure(agent: str, now: datetime) -> None:

@@ -84,6 +84,12 @@ def waiting(model: type[L]) -> QuerySet[L]:
     return model._default_manager.filter(lease_token=None, due_at__isnull=False)
 
 
+def hurry(rows: QuerySet[L], now: datetime) -> None:
+    """Have the sweeper resend these waiting rows at once. Call it inside a transaction."""
+    free = rows.filter(due_at__gt=now).select_for_update(skip_locked=True)
+    rows.model._default_manager.filter(pk__in=free.values("pk")).update(due_at=now, queued_at=now, resends=0)
+
+
 def longest_wait(rows: QuerySet[L], now: datetime) -> float:
     """In seconds."""
     since = rows.aggregate(since=Min("queued_at"))["since"]

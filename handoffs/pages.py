@@ -51,9 +51,11 @@ class PageAdmin(ModelAdmin[M]):
         return self.act(request, row) if request.method == "POST" else self.page(request, row)
 
     def page(self, request: HttpRequest, row: M) -> HttpResponse:
-        frame = {"title": str(row), "opts": self.opts, "media": self.media}
-        context = self.admin_site.each_context(request) | frame | self.page_context(request, row)
-        return TemplateResponse(request, self.page_template, context)
+        return self.render(request, self.page_template, str(row), self.page_context(request, row))
+
+    def render(self, request: HttpRequest, template: str, title: str, context: dict[str, Any]) -> HttpResponse:
+        frame = {"title": title, "opts": self.opts, "media": self.media}
+        return TemplateResponse(request, template, self.admin_site.each_context(request) | frame | context)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

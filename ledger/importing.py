@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from django.db import connection, transaction
 from django.db.models import F, Model, Q
+from django.dispatch import Signal
 
 from ledger.file_format import BrokenLedger, LedgerFile, RecordRow
 from ledger.models import Charge, Customer, Order, PaymentStatus, Refund, Subscription, email_key
@@ -20,6 +21,23 @@ TABLES: dict[str, type[Model]] = {
 }
 LINKS = {"customer": "customers", "subscription": "subscriptions", "order": "orders", "charge": "charges"}
 BATCH = 500
+# The fields that a ruling can rest on. A new description or invoice link lapses nothing.
+DECISIVE: dict[type[Model], tuple[str, ...]] = {
+    Subscription: ("cancel_requested_at", "amount_minor"),
+    Charge: (
+        "customer_id",
+        "amount_minor",
+        "currency",
+        "status",
+        "created_at",
+        "subscription_id",
+        "order_id",
+        "disputed",
+    ),
+}
+
+# Sent inside an import's transaction, with a batch of `charge_ids`.
+charges_changed = Signal()
 
 
 @transaction.atomic
@@ -28,6 +46,7 @@ def import_ledger(files: Sequence[LedgerFile]) -> Counter[str]:
     _lock_accounts(files)
     tally: Counter[str] = Counter()
     affected: set[str] = set()
+    written: list[tuple[type[Model], list[str]]] = []
     for table, model in TABLES.items():
         rows = {row.id: _fields(row) for file in files for row in getattr(file, table)}
         for batch in _batches(rows):
@@ -35,10 +54,14 @@ def import_ledger(files: Sequence[LedgerFile]) -> Counter[str]:
             _check_links(table, incoming)
             if model is Refund:
                 recognise_our_refunds(incoming, ids_in_files=rows.keys())
-            affected.update(_charges_affected(model, _store(model, incoming, tally)))
+            if changes := _store(model, incoming, tally):
+                affected.update(_charges_affected(model, changes))
+                written.append((model, [now["id"] for _, now in changes]))
     for batch in _batches(affected):
         Charge.objects.filter(id__in=batch).update(version=F("version") + 1)
-    _check_charges_fit_their_records()
+        charges_changed.send(Charge, charge_ids=batch)
+    if problems := dict.fromkeys(problem for model, ids in written for problem in _misfits(model, ids)):
+        raise BrokenLedger(list(problems))
     return tally
 
 
@@ -98,9 +121,10 @@ def _store(model: type[Model], incoming: list[Fields], tally: Counter[str]) -> l
 def _charges_affected(model: type[Model], changes: list[tuple[Fields, Fields]]) -> Iterable[str]:
     """The charges on which the policy might now rule otherwise. Nothing waits on a record that is new."""
     updated = [(before, now) for before, now in changes if before]
+    if model in DECISIVE:
+        updated = [(before, now) for before, now in updated if any(before[f] != now[f] for f in DECISIVE[model])]
     if model is Subscription:
-        decisive = ("cancel_requested_at", "amount_minor")
-        found = Q(subscription__in=[now["id"] for before, now in updated if any(before[f] != now[f] for f in decisive)])
+        found = Q(subscription__in=[now["id"] for _, now in updated])
     elif model is Order:
         found = Q(order__in=[now["id"] for _, now in updated])
     elif model is Charge:
@@ -123,17 +147,17 @@ def _with_twins(charge_ids: list[str]) -> Q:
     )
 
 
-def _check_charges_fit_their_records() -> None:
+def _misfits(model: type[Model], written: list[str]) -> list[str]:
     """A charge that points at another customer's record would show that record to the wrong person."""
-    problems = [
+    lookup = {Charge: "id__in", Order: "order__in", Subscription: "subscription__in"}.get(model)
+    charges = Charge.objects.filter(**{lookup: written}) if lookup else Charge.objects.none()
+    return [
         f"charges: {charge!r} and its {link} {linked!r} differ in {field}"
         for link, field in (("order", "customer"), ("subscription", "customer"), ("order", "currency"))
-        for charge, linked in Charge.objects.filter(**{f"{link}__isnull": False})
+        for charge, linked in charges.filter(**{f"{link}__isnull": False})
         .exclude(**{field: F(f"{link}__{field}")})
         .values_list("id", link)
     ]
-    if problems:
-        raise BrokenLedger(problems)
 
 
 def _batches(record_ids: Iterable[str]) -> Iterator[list[str]]:

@@ -105,6 +105,9 @@ class Refund(models.Model):
     reference = models.CharField(max_length=ID_LENGTH, blank=True)
     imported_as = models.CharField(max_length=ID_LENGTH, blank=True)
 
+    class Meta:
+        indexes = (models.Index(fields=["reserved_at"], condition=Q(status="failed"), name="refund_failed"),)
+
     def __str__(self) -> str:
         return self.id
 

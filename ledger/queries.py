@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any, TypeVar
 
-from django.db.models import F, Model
+from django.db.models import F, Model, Q, QuerySet, Sum
 
 from ledger.items import as_items, load_items, units
 from ledger.models import Charge, Customer, Order, PaymentStatus, Refund, Reservation, Subscription, email_key
@@ -42,6 +42,13 @@ def read_account(customer_id: str) -> Account:
 
 def read_charge(charge_id: str) -> ChargeRecord:
     return _read_charges(id=charge_id)[charge_id]
+
+
+def over_refunded(charges: QuerySet[Charge]) -> list[tuple[str, str, int, int]]:
+    """The id, currency, amount and sum of refunds of each charge whose refunds exceed it."""
+    refunded = Sum("refunds__amount_minor", filter=~Q(refunds__status=PaymentStatus.FAILED))
+    exceeded = charges.annotate(refunded=refunded).filter(refunded__gt=F("amount_minor"))
+    return list(exceeded.values_list("id", "currency", "amount_minor", "refunded"))
 
 
 def _read_charges(**lookup: str) -> dict[str, ChargeRecord]:

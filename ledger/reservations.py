@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from django.db.models import F, Q
+from django.db.models import F
 
 from ledger.items import Item, dump_items, load_items, units
 from ledger.models import Charge, Order, PaymentStatus, PendingCancellation, Refund, Reservation, Subscription
@@ -55,19 +55,28 @@ def release(holder: str) -> None:
         pending.delete()
 
 
-def settle_refund(*, holder: str, reference: str, now: datetime) -> None:
-    """Turn a reservation into a refund. `reference` should be the payment provider's id for it."""
+def reduce_reservation(*, holder: str, amount_minor: int) -> None:
+    Reservation.objects.filter(holder=holder).update(amount_minor=amount_minor)
+
+
+def settle_refund(
+    *, holder: str, reference: str, now: datetime, status: str = PaymentStatus.SUCCEEDED, exact: bool = False
+) -> str:
+    """Turn a reservation into a refund, and return its id. `exact` vouches that `reference` is the provider's id."""
     reservation = Reservation.objects.get(holder=holder)
     money = {"charge_id": reservation.charge_id, "amount_minor": reservation.amount_minor}
     ours = {"items": reservation.items, "reserved_at": reservation.created_at, "reference": reference}
-    # A file that was imported before the payout was recorded may have brought this refund already.
-    since = Q(created_at__gte=reservation.created_at - CLOCK_SLACK) & ~Q(status=PaymentStatus.FAILED)
-    imported = Refund.objects.filter(Q(id=reference) | since, reserved_at=None, **money)
-    if match := imported.filter(id=reference).first() or imported.first():
-        Refund.objects.filter(id=match.id).update(imported_as=match.id, **ours)
-    else:
-        Refund.objects.create(id=f"re_{holder}", status=PaymentStatus.SUCCEEDED, created_at=now, **money, **ours)
     reservation.delete()
+    # A file that was imported before the payout was recorded may have brought this refund already.
+    imported = Refund.objects.filter(reserved_at=None, **money)
+    alike = imported.filter(created_at__gte=reservation.created_at - CLOCK_SLACK).exclude(status=PaymentStatus.FAILED)
+    if match := imported.filter(id=reference).first() or (None if exact else alike.first()):
+        Refund.objects.filter(id=match.id).update(imported_as=match.id, **ours)
+        return match.id
+    known_as = reference if exact else ""
+    return Refund.objects.create(
+        id=f"re_{holder}", status=status, created_at=now, imported_as=known_as, **money, **ours
+    ).id
 
 
 def settle_cancellation(*, holder: str) -> None:

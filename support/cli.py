@@ -18,6 +18,9 @@ Usage: seamdesk COMMAND [options]
   migrate          Bring the database up to date, in production mode
   import_ledger    Add and update ledger records from JSON files
   export_ledger    Print the ledger as JSON
+  sync_stripe      Read a Stripe account into the ledger
+  reconcile        Print each difference between our books and Stripe's
+  payouts          Pause or resume all payouts
   create_staff     Create a staff account
   create_api_key   Print a new API key
   ask              Open a ticket as a customer, and print its hops and reply

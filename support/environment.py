@@ -37,7 +37,12 @@ class Environment(BaseModel):
     secret_key: str = ""
     allowed_hosts: str = ""
     https: bool = False
-    gateway: Literal["manual", "sandbox"] = "manual"
+    gateway: Literal["manual", "sandbox", "stripe"] = "manual"
+    stripe_key: str = Field("", pattern=r"^[sr]k_\w+$")
+    stripe_webhook_secret: str = ""
+    stripe_url: HttpUrl = HttpUrl("https://api.stripe.com")
+    reconcile_hours: float = Field(6, ge=0.1, le=24 * 30)
+    approval_alert_hours: PositiveFloat = Field(24, le=24 * 365)
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     max_calls: int = Field(6, ge=1, le=100)
     max_seconds: PositiveFloat = Field(120, le=86400)
@@ -64,6 +69,7 @@ class Environment(BaseModel):
             # Anyone can sign in to the demo, so it must never open real data or a real gateway.
             self.home, self.database_url, self.redis_url, self.gateway = self.home / "demo", "", "", "sandbox"
             self.secret_key, self.https, self.smtp_url = "", False, None
+            self.stripe_key = self.stripe_webhook_secret = ""
         if bool(self.database_url) != bool(self.redis_url):
             raise ValueError("set both DATABASE_URL and REDIS_URL for production, or neither for embedded mode")
         return self

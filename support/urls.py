@@ -3,6 +3,7 @@ from django.contrib import admin
 from django.urls import URLPattern, URLResolver, include, path
 from django.views.generic import RedirectView
 
+from approvals.stripe.webhooks import stripe_webhook
 from support.api.routes import api
 from support.operations.health import healthz
 from support.operations.staff import StaffSignInForm
@@ -16,6 +17,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("admin/", admin.site.urls),
     path("api/v1/", api.urls),
     path("healthz", healthz),
+    path("webhooks/stripe", stripe_webhook),
 ]
 if settings.DEMO:
     urlpatterns += [path("", include("support.demo.urls")), path("tickets/", include("support.portal.urls"))]

@@ -3,24 +3,32 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 import pytest
-from celery.worker import state as worker_state
 from django.contrib.auth.models import User
 from django.db import connection
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
 from agents.language.embedding import load_embedder
+from approvals.guards import APPROVAL_GUARDS
 from handoffs.faults import Fault, injecting
 from handoffs.specialists import SPECIALISTS
+from ledger.guards import lift_on_sqlite
 from support.api.models import create_key
 from support.operations.staff import create_staff
 from support.operations.worker import running_sweeper, running_worker
 from tests.conversation import Conversation
-from tests.servers import eventually, missing
+from tests.servers import eventually, missing, tasks_under_way
 from tests.shop import Shop
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture
+def transactional_db(transactional_db):
+    """SQLite empties a table by deleting its rows, which the audit trail refuses. Emptying puts the guards back."""
+    yield
+    lift_on_sqlite(APPROVAL_GUARDS)
 
 
 @pytest.fixture
@@ -47,7 +55,7 @@ def desk(transactional_db, celery_worker):
     """A real Celery worker and the sweeper, on this test's database."""
     with running_sweeper(celery_worker):
         yield
-    eventually(lambda: not worker_state.reserved_requests and not worker_state.active_requests)
+    eventually(lambda: not tasks_under_way())
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from celery.worker import state as worker_state
 
 
 def eventually(condition, seconds=60):
@@ -21,6 +22,11 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.02)
     return value
+
+
+def tasks_under_way():
+    """In this process's Celery worker."""
+    return worker_state.reserved_requests or worker_state.active_requests
 
 
 def missing(what):

@@ -19,6 +19,7 @@ for _name in list(os.environ):
         del os.environ[_name]
 # `make test` fetches the embedding model beforehand, so that no test reaches beyond this machine.
 os.environ.update(SEAMDESK_HOME=str(_home), SEAMDESK_GATEWAY="sandbox", HF_HUB_OFFLINE="1")
+os.environ.update(SEAMDESK_STRIPE_URL="http://127.0.0.1:1", NO_PROXY="127.0.0.1", no_proxy="127.0.0.1")
 
 from support.settings import *  # noqa: E402, F403
 from support.settings import DATABASES, HANDOFFS  # noqa: E402

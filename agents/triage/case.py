@@ -58,12 +58,24 @@ class Update(Contract):
 
     approval: str
     state: Literal[
-        "approved", "paid", "rejected", "withdrawn", "lapsed", "failed", "unknown", "unstoppable", "elsewhere"
+        "approved",
+        "processing",
+        "needs_action",
+        "paid",
+        "rejected",
+        "withdrawn",
+        "lapsed",
+        "failed",
+        "reversed",
+        "unknown",
+        "unstoppable",
+        "elsewhere",
     ]
     amount_minor: int | None = None  # None for a cancellation.
     currency: str = ""
     plan: str = ""
-    note: str = ""
+    note: str = ""  # Why it was rejected, or why less was approved.
+    proposed_minor: int | None = None  # Set if less was approved.
 
 
 class Remark(StrEnum):

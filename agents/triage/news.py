@@ -6,8 +6,11 @@ from agents.triage.case import Case, Matter, Pledge, Standing, Update
 
 def hear_update(case: Case, update: Update) -> Case:
     """Only the latest news of each approval is kept, so "approved" and "paid" together are told once."""
+    for untold in (old for old in case.updates if old.approval == update.approval and old.proposed_minor):
+        if update.state not in ("withdrawn", "lapsed"):
+            update = update.but(proposed_minor=untold.proposed_minor, note=untold.note)
     case = case.but(updates=(*(old for old in case.updates if old.approval != update.approval), update))
-    if update.state in ("approved", "unknown", "elsewhere"):
+    if update.state in ("approved", "processing", "needs_action", "unknown", "elsewhere"):
         return case
     for matter in case.matters:
         for pledge in (pledge for pledge in matter.pledges if pledge.approval == update.approval):

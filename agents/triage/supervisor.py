@@ -28,6 +28,8 @@ from handoffs.progress import Progress
 MAX_TRIES = 2
 MISHAPS = {
     "failed": "A payout failed.",
+    "reversed": "A refund failed after it was paid. The customer has not had the money.",
+    "needs_action": "The payment provider needs the customer's bank details for a refund.",
     "elsewhere": "The customer may be taking back a request made on another ticket. Its approval carries a warning.",
     "unstoppable": "The customer took back a request whose payout had already begun.",
 }

@@ -2,6 +2,7 @@
 
 from approvals.gateways.base import Gateway
 from approvals.gateways.sandbox import Sandbox
+from approvals.gateways.stripe import Stripe
 
 MANUAL = "manual"
-GATEWAYS: dict[str, Gateway] = {"sandbox": Sandbox()}
+GATEWAYS: dict[str, Gateway] = {"sandbox": Sandbox(), "stripe": Stripe()}

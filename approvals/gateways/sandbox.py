@@ -1,14 +1,15 @@
+from approvals.gateways.base import Gateway, Receipt
 from approvals.models import Approval, SandboxPayout
 
 
-class Sandbox:
+class Sandbox(Gateway):
     """Keeps books as a provider would, and moves no money."""
 
-    def find(self, approval: Approval) -> str | None:
+    def find(self, approval: Approval) -> Receipt | None:
         payout = SandboxPayout.objects.filter(idempotency_key=approval.idempotency_key).first()
-        return str(payout) if payout else None
+        return Receipt(str(payout)) if payout else None
 
-    def carry_out(self, approval: Approval) -> str:
+    def carry_out(self, approval: Approval) -> Receipt:
         payout, _ = SandboxPayout.objects.get_or_create(
             idempotency_key=approval.idempotency_key,
             defaults={
@@ -16,4 +17,4 @@ class Sandbox:
                 "amount_minor": approval.amount_minor,
             },
         )
-        return str(payout)
+        return Receipt(str(payout))

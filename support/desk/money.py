@@ -8,17 +8,22 @@ from django.db.models import Q
 from agents.contracts import Limit
 from agents.refunds.contracts import CancellationProposal, Policy, RefundProposal, Rule
 from agents.triage.case import Case, Pledge, Remark, Standing, Update
-from agents.triage.decisions import Propose
+from agents.triage.decisions import Conclude, Propose
+from agents.triage.doubts import doubts_about
 from agents.triage.turn_records import Withdrawals
 from approvals import proposals
-from approvals.models import Approval, State
+from approvals.models import Approval, Payout, State
 from approvals.states import DROPPED, ApprovalChanged
 from handoffs import hops
 from handoffs.contracts import Payload
 from handoffs.models import Run
-from support.tickets.models import Message, Ticket
+from support.tickets.models import Ticket
 
-MESSAGES_QUOTED = 8
+TOLD_AS: dict[str, str] = {
+    Payout.PENDING: "processing",
+    Payout.NEEDS_ACTION: "needs_action",
+    Payout.REVERSED: "reversed",
+}
 KIND_REFUSED = {Limit.NO_REFUND: Approval.Kind.REFUND, Limit.NO_CANCELLATION: Approval.Kind.CANCEL_SUBSCRIPTION}
 
 
@@ -31,14 +36,19 @@ class Referral(Payload):
 
 
 def queue_proposals(
-    run: Run, ticket: Ticket, proposed: list[Propose], policy: Policy, now: datetime
+    run: Run, ticket: Ticket, conclusion: Conclude, policy: Policy, now: datetime
 ) -> dict[str, list[Pledge]]:
     """Turn proposals into approvals, and return them by request id."""
     made = defaultdict(list)
-    for outcome in proposed:
+    for outcome in (outcome for outcome in conclusion.outcomes if isinstance(outcome, Propose)):
         ruling, proposal = outcome.ruling, outcome.ruling.proposal
         grounds = proposals.Grounds(
-            _words(ticket), ruling.rule, ruling.working, policy.version, ruling.rule == Rule.RETURN
+            customer_words=ticket.customer_words,
+            rule=ruling.rule,
+            working=ruling.working,
+            policy_version=policy.version,
+            is_return=ruling.rule == Rule.RETURN,
+            uncertain=tuple(doubts_about(outcome, conclusion)),
         )
         if isinstance(proposal, RefundProposal):
             approval = proposals.propose_refund(run, grounds, **dict(proposal), now=now)
@@ -58,7 +68,13 @@ def queue_proposals(
 def withdraw_unwanted(case: Case, ticket: Ticket, now: datetime) -> Withdrawals:
     """Withdraw this ticket's approvals. Another ticket's only get a warning, since the words may not be about them."""
     updates = []
-    for approval in proposals.withdraw(case.to_withdraw, now):
+    unwanted = list(case.to_withdraw)
+    if Limit.NO_REFUND in case.second_thoughts:  # The case knows nothing of what staff proposed.
+        by_staff = ticket.approvals.filter(proposer__isnull=False, state__in=[State.PENDING, State.APPROVED])
+        unwanted += [str(approval_id) for approval_id in by_staff.values_list("id", flat=True)]
+    for approval in proposals.withdraw(tuple(unwanted), now):
+        if approval.proposer_id and not approval.gateway:
+            continue
         if approval.state == State.WITHDRAWN or approval.state not in DROPPED:
             updates.append(_update(approval, "withdrawn" if approval.state in DROPPED else "unstoppable"))
     if case.second_thoughts and ticket.customer:
@@ -73,13 +89,21 @@ def withdraw_unwanted(case: Case, ticket: Ticket, now: datetime) -> Withdrawals:
 
 
 def requote(ticket: Ticket, case: Case, now: datetime) -> None:
-    if any(matter.pledges for matter in case.matters):
-        only_thanks = case.remark == Remark.THANKS and not case.standing(Standing.OPEN)
-        proposals.requote(ticket.key, _words(ticket), warn=not only_thanks, now=now)
+    only_thanks = case.remark == Remark.THANKS and not case.standing(Standing.OPEN)
+    proposals.requote(ticket.key, ticket.customer_words, warn=not only_thanks, now=now)
 
 
-def update_for(news: ApprovalChanged) -> Update:
-    return _update(Approval.objects.select_related("subscription").get(id=news.approval_id), news.state.value)
+def update_for(news: ApprovalChanged) -> Update | None:
+    """None for the end of a proposal of the staff's, of which the customer has never heard."""
+    approval = Approval.objects.select_related("subscription").get(id=news.approval_id)
+    if approval.proposer_id and not approval.gateway:
+        return None
+    if approval.proposer_id and news.state == State.LAPSED:  # It was promised, and no policy will propose it again.
+        return _update(approval, "failed")
+    update = _update(approval, TOLD_AS.get(news.payout, news.state.value))
+    if news.state == State.APPROVED and approval.proposed_minor and not approval.proposer_id:
+        return update.but(proposed_minor=approval.proposed_minor, note=approval.why_less)
+    return update
 
 
 def _update(approval: Approval, state: str) -> Update:
@@ -93,11 +117,3 @@ def _update(approval: Approval, state: str) -> Update:
             "note": approval.note if state == State.REJECTED else "",  # Other notes are for staff.
         }
     )
-
-
-def _words(ticket: Ticket) -> str:
-    """The customer's messages. Of a long thread, the first and the latest."""
-    bodies = list(ticket.messages.filter(author=Message.Author.CUSTOMER).values_list("body", flat=True))
-    if len(bodies) > MESSAGES_QUOTED:
-        bodies = [bodies[0], "[…]", *bodies[1 - MESSAGES_QUOTED :]]
-    return "\n\n".join(filter(None, [ticket.subject, *bodies]))

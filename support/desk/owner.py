@@ -9,7 +9,7 @@ from django.db import transaction
 from agents.refunds.contracts import DEFAULT_POLICY, Policy, RefundsFinding
 from agents.triage import closing, turn
 from agents.triage.case import Case, Update
-from agents.triage.decisions import Cause, Conclude, Customer, Propose
+from agents.triage.decisions import Cause, Conclude, Customer
 from agents.triage.replies.letter import passed_to_a_person
 from agents.triage.turn_records import Inbox, Incoming, Pledges, Situation, Withdrawals
 from approvals.proposals import add_caution
@@ -28,7 +28,7 @@ from support.tickets.status import save_with_status
 
 class TicketOwner:
     def read(self, run: Run, events: list[Event]) -> list[turn.Heard]:
-        items = tuple(_item(event) for event in events if event.kind != HandedBack.kind)
+        items = tuple(item for event in events if event.kind != HandedBack.kind and (item := _item(event)))
         return turn.read(given("inbox", Inbox, lambda: Inbox(items=items), version=f"triage {turn.VERSION}"))
 
     def absorb(self, run: Run, readings: list[turn.Heard], now: datetime) -> None:
@@ -79,7 +79,7 @@ class TicketOwner:
         save_with_status(ticket)
 
 
-def _item(event: Event) -> Incoming | Update:
+def _item(event: Event) -> Incoming | Update | None:
     if event.kind == ApprovalChanged.kind:
         return money.update_for(ApprovalChanged.model_validate(event.payload))
     message_id = runs.MessageArrived.model_validate(event.payload).message_id
@@ -100,9 +100,8 @@ def _situation(ticket: Ticket, spent: str) -> Situation:
 
 
 def _conclude(run: Run, ticket: Ticket, case: Case, conclusion: Conclude, policy: Policy, now: datetime) -> None:
-    proposals = [outcome for outcome in conclusion.outcomes if isinstance(outcome, Propose)]
     pledges = given(
-        "pledges", Pledges, lambda: Pledges(by_request=money.queue_proposals(run, ticket, proposals, policy, now))
+        "pledges", Pledges, lambda: Pledges(by_request=money.queue_proposals(run, ticket, conclusion, policy, now))
     )
     ending = turn.conclude(case, conclusion, pledges, policy)
     if ending.handover:

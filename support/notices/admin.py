@@ -10,7 +10,8 @@ from django.shortcuts import redirect
 from django.utils.html import format_html
 
 from handoffs.pages import PageAdmin
-from support.notices.models import Bookmark, Notice, notices_for
+from support.notices.audiences import notices_for
+from support.notices.models import Bookmark, Notice
 
 
 @admin.register(Notice)
@@ -23,7 +24,7 @@ class NoticeAdmin(PageAdmin[Notice]):
     ordering = ("-id",)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Notice]:
-        return notices_for(request.user)
+        return notices_for(cast(User, request.user))
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         latest = Notice.objects.order_by("id").last()

@@ -8,15 +8,10 @@ from django.contrib.auth.models import User
 from django.core.mail import EmailMessage
 from django.db import transaction
 
+from support.notices.audiences import AUDIENCES
 from support.notices.models import Kind, Mailing, Notice
 
 logger = logging.getLogger(__name__)
-AUDIENCES = {
-    Kind.ESCALATION: ["Support"],
-    Kind.BREAKER_OPEN: ["Engineers"],
-    Kind.DAILY_CAP_SPENT: ["Engineers"],
-    Kind.QUEUE_AGEING: ["Engineers"],
-}
 # Of each kind, so that a flood of escalations does not hold back the news of its cause.
 MAILS_PER_WINDOW, WINDOW = 3, timedelta(minutes=5)
 MAX_LISTED = 25
@@ -64,7 +59,7 @@ def _attempt(mailing: Mailing, now: datetime) -> bool:
 
 def _recipients(kind: Kind) -> list[str]:
     staff = User.objects.filter(is_active=True, is_staff=True).exclude(email="")
-    chosen = staff.filter(groups__name__in=AUDIENCES[kind]) or staff.filter(is_superuser=True)
+    chosen = staff.filter(groups__name=AUDIENCES[kind].group) or staff.filter(is_superuser=True)
     return sorted({user.email for user in chosen})
 
 

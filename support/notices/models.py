@@ -1,9 +1,8 @@
 import uuid
 
 from django.conf import settings
-from django.contrib.auth.models import AbstractBaseUser, AnonymousUser, PermissionsMixin
 from django.db import models
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 
 class Kind(models.TextChoices):
@@ -11,6 +10,11 @@ class Kind(models.TextChoices):
     BREAKER_OPEN = "breaker_open", "Open breaker"
     DAILY_CAP_SPENT = "daily_cap_spent", "Daily cap spent"
     QUEUE_AGEING = "queue_ageing", "Ageing queue"
+    NEW_APPROVAL = "new_approval", "New approval"
+    APPROVAL_AGEING = "approval_ageing", "Ageing approval"
+    PAYOUT_UNKNOWN = "payout_unknown", "Unknown payout"
+    PAYOUT_FAILED = "payout_failed", "Refund not paid"
+    BOOKS_DIFFER = "books_differ", "Difference in the books"
 
 
 class Mailing(models.Model):
@@ -52,12 +56,6 @@ class Notice(models.Model):
 
     def __str__(self) -> str:
         return self.text
-
-
-def notices_for(user: AbstractBaseUser | AnonymousUser) -> QuerySet[Notice]:
-    """All but escalations lead to the engineers' pages."""
-    is_engineer = isinstance(user, PermissionsMixin) and user.has_perm("handoffs.view_handoff")
-    return Notice.objects.all() if is_engineer else Notice.objects.filter(kind=Kind.ESCALATION)
 
 
 class Bookmark(models.Model):

@@ -29,8 +29,8 @@ def clear_escalations(ticket_key: str) -> None:
 
 
 @receiver(alert_raised)
-def notify_of_alert(kind: str, key: str, text: str, now: datetime, **kwargs: Any) -> None:
-    notify(Kind(kind), key, text, reverse("admin:handoffs_health"), now)
+def notify_of_alert(kind: str, key: str, text: str, path: str, now: datetime, **kwargs: Any) -> None:
+    notify(Kind(kind), key, text, path or reverse("admin:handoffs_health"), now)
 
 
 @receiver(alert_cleared)

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
+from approvals.attention import watch_approvals
 from handoffs.alerts import watch_queue
 from support.notices.mailing import mail_notices
 
@@ -46,4 +47,5 @@ def running_watcher() -> AbstractContextManager[None]:
 
 def watch(now: datetime) -> None:
     watch_queue(now)
+    watch_approvals(now)
     mail_notices(now)

@@ -11,8 +11,17 @@ from ledger.models import email_key
 
 RECORDS = ("view_charge", "view_order", "view_subscription")
 GROUPS = {
-    "Approvers": ("view_approval", "decide_approval", "pay_approval", "view_ticket"),
-    "Support": ("view_ticket", "answer_ticket", "view_approval", "view_notice"),
+    "Approvers": (
+        "view_approval",
+        "decide_approval",
+        "pay_approval",
+        "propose_refund",
+        "export_approval",
+        "pause_payouts",
+        "view_ticket",
+        "view_notice",
+    ),
+    "Support": ("view_ticket", "answer_ticket", "view_approval", "propose_refund", "view_notice"),
     "Engineers": ("view_handoff", "view_ticket", "view_approval", "view_notice", *RECORDS),
 }
 

@@ -7,10 +7,12 @@ from datetime import datetime
 
 from celery.worker import state as worker_state
 from django.conf import settings
+from django.core.management import CommandError
 from django.db import connection
 from django.utils import timezone
 
-from approvals import payouts
+from approvals import errands, payouts
+from approvals.following import follow_ledger
 from support.celery import AGENTS_QUEUE, PAYOUTS_QUEUE, app
 from support.desk.tasks import engine
 from support.operations import health
@@ -22,6 +24,8 @@ QUEUES = (AGENTS_QUEUE, PAYOUTS_QUEUE)
 @contextmanager
 def running_worker(queues: tuple[str, ...] = QUEUES) -> Iterator[threading.Thread]:
     """Consume these queues until the block ends, then let the tasks under way finish."""
+    if PAYOUTS_QUEUE in queues and settings.PAYOUT_GATEWAY == "stripe" and not settings.STRIPE_KEY:
+        raise CommandError("A process that works the payouts queue needs SEAMDESK_STRIPE_KEY.")
     if AGENTS_QUEUE in queues:
         from agents.triage.reader.classifier import load_classifier
         from agents.triage.reader.local import local_model
@@ -73,3 +77,5 @@ def working(queues: tuple[str, ...] = QUEUES) -> Iterator[threading.Thread]:
 def sweep(now: datetime) -> None:
     engine.sweep(now)
     payouts.sweep(now)
+    errands.sweep(now)
+    follow_ledger(now)

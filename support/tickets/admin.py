@@ -1,20 +1,25 @@
 """The staff's view of tickets: the thread, what triage handed over, and a reply box."""
 
 from typing import Any, cast
+from uuid import UUID
 
 from django.contrib import admin, messages
 from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, path
 from django.utils import timezone
 
+from approvals.states import Refused
 from handoffs.contracts import Summary
 from handoffs.pages import PageAdmin, badge
 from support.tickets import staff_actions
 from support.tickets.intake import BadMessage
 from support.tickets.models import Message, Ticket
+from support.tickets.proposing import ProposalForm, choices_for
 
 
 @admin.register(Ticket)
@@ -37,6 +42,25 @@ class TicketAdmin(PageAdmin[Ticket]):
     def standing(self, ticket: Ticket) -> str:
         return badge(ticket.status)
 
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self.propose)
+        return [path("<uuid:ticket_id>/propose/", view, name="tickets_ticket_propose"), *super().get_urls()]
+
+    def propose(self, request: HttpRequest, ticket_id: UUID) -> HttpResponse:
+        if not request.user.has_perms(["tickets.view_ticket", "approvals.propose_refund"]):
+            raise PermissionDenied
+        ticket = get_object_or_404(Ticket, id=ticket_id)
+        if request.method == "POST":
+            try:
+                approval = ProposalForm(request.POST).propose(ticket, cast(User, request.user))
+            except Refused as refusal:
+                messages.error(request, f"Nothing was proposed. {refusal}")
+            else:
+                messages.success(request, f"{approval} waits for approval.")
+                return redirect("admin:tickets_ticket_change", ticket.id)
+        context = choices_for(ticket, request.GET.get("charge", "")) | {"ticket": ticket, "typed": request.POST}
+        return self.render(request, "admin/tickets/propose.html", f"Propose a refund for {ticket.customer}", context)
+
     def page_context(self, request: HttpRequest, ticket: Ticket) -> dict[str, Any]:
         return {
             "ticket": ticket,
@@ -45,7 +69,7 @@ class TicketAdmin(PageAdmin[Ticket]):
             "summaries": [
                 Summary.model_validate(handoff.brief) for handoff in ticket.handoffs.filter(receiver="staff")
             ],
-            "approvals": [(approval, badge(approval.state)) for approval in ticket.approvals],
+            "approvals": [(approval, badge(approval.standing)) for approval in ticket.approvals],
             "draft": request.POST.get("body", ""),
         }
 

@@ -9,6 +9,8 @@ from approvals.models import Approval
 from handoffs.models import Handoff, Run
 from ledger.models import Customer
 
+MESSAGES_QUOTED = 8
+
 
 class Status(models.TextChoices):
     WORKING = "working"
@@ -44,6 +46,14 @@ class Ticket(models.Model):
     @property
     def key(self) -> str:
         return str(self.id)
+
+    @property
+    def customer_words(self) -> str:
+        """What an approver is shown. Of a long thread, the first message and the latest."""
+        bodies = list(self.messages.filter(author=Message.Author.CUSTOMER).values_list("body", flat=True))
+        if len(bodies) > MESSAGES_QUOTED:
+            bodies = [bodies[0], "[…]", *bodies[1 - MESSAGES_QUOTED :]]
+        return "\n\n".join(filter(None, [self.subject, *bodies]))
 
     @property
     def runs(self) -> QuerySet[Run]:

@@ -5,7 +5,7 @@ from typing import Any
 from django.dispatch import receiver
 
 from agents.triage.case import Case
-from approvals.models import State
+from approvals.models import Payout, State
 from handoffs import runs
 from handoffs.models import Run
 from support.tickets.models import Status, Ticket
@@ -27,10 +27,9 @@ def _status(ticket: Ticket) -> Status:
         return Status.WITH_STAFF
     if runs.has_live_run(ticket.key):
         return Status.WORKING
-    # A retry is `paying` for a moment, and its outcome is as unknown as before.
-    payouts = ticket.approvals.values_list("state", "attempts")
-    states = {State.UNKNOWN if state == State.PAYING and attempts > 1 else state for state, attempts in payouts}
-    if ticket.escalated or State.UNKNOWN in states:
+    approvals = list(ticket.approvals.values_list("state", "payout"))
+    states = {state for state, _ in approvals}
+    if ticket.escalated or any(payout == Payout.UNKNOWN for _, payout in approvals):
         return Status.WITH_STAFF
     if Case.model_validate(ticket.case).question:
         return Status.WAITING_CUSTOMER

@@ -25,7 +25,7 @@ def test_the_page_holds_what_a_decision_needs(page, client, approver):
 
 def test_two_clicks_pay_once(ticket, page, client, approver):
     client.force_login(approver)
-    assert "Refund $15.50: approved" in post(client, page, step="approve", goods="came_back")
+    assert "Refund $15.50 for Alice Example: approved" in post(client, page, step="approve", goods="came_back")
     assert "Nothing was changed. This is already" in post(client, page, step="approve", goods="came_back")
     assert (ticket.reaches("resolved").states, SandboxPayout.objects.count()) == (["paid"], 1)
     assert page not in client.get(QUEUE).text
@@ -66,8 +66,8 @@ def test_a_manual_payout_from_the_page(ticket, page, client, approver, settings,
 @pytest.mark.parametrize(
     ("group", "allowed"),
     [
-        ("Approvers", {"queue", "decide", "ticket"}),
-        ("Support", {"queue", "ticket", "answer"}),
+        ("Approvers", {"queue", "decide", "ticket", "propose", "export", "pause"}),
+        ("Support", {"queue", "ticket", "answer", "propose"}),
         ("Engineers", {"queue", "ticket", "log", "hop"}),
     ],
 )
@@ -80,6 +80,11 @@ def test_each_group_can_do_its_own_job_and_no_other(ticket, page, client, staff,
         "log": client.get("/admin/handoffs/handoff/"),
         "hop": client.get(f"/admin/handoffs/handoff/{Handoff.objects.first().id}/change/"),
         "users": client.get("/admin/auth/user/"),
+        "limits": client.get("/admin/approvals/approverlimit/add/"),
+        "thresholds": client.get("/admin/approvals/secondsignature/add/"),
+        "propose": client.get(ticket_page.replace("change", "propose")),
+        "export": client.get(f"{QUEUE}export/"),
+        "pause": client.post(f"{QUEUE}pause/"),
         "decide": client.post(page, {"step": "reject", "reason": "No"}),
         "answer": client.post(ticket_page, {"body": "Hello"}),
     }

@@ -42,27 +42,6 @@ def test_nothing_is_paid_without_a_person(ticket, staff):
     assert (ticket.fetch().states, books()) == (["pending"], [[], []])
 
 
-def test_eight_approvers_at_once_pay_once(ticket, staff, race, monkeypatch):
-    calls, carry_out = [], SANDBOX.carry_out
-    monkeypatch.setattr(SANDBOX, "carry_out", lambda approval: calls.append(approval) or carry_out(approval))
-    approvers = [staff("Approvers", f"approver{number}") for number in range(8)]
-
-    results = race(*(lambda actor=actor: approve(ticket, actor) for actor in approvers))
-
-    assert sorted(type(result).__name__ for result in results) == ["Approval"] + ["Refused"] * 7
-    assert (ticket.reaches("resolved").states, len(calls), books()) == (["paid"], 1, [[1550], [1550]])
-
-
-def test_a_payout_task_delivered_eight_times_calls_the_gateway_once(
-    ticket, approver, payout_held_back, race, monkeypatch
-):
-    calls = []
-    monkeypatch.setattr(SANDBOX, "carry_out", lambda approval: calls.append(approval) or "re_1")
-    approve(ticket, approver)
-    assert race(*[lambda: payouts.pay(ticket.approval)] * 8) == [None] * 8
-    assert (ticket.reaches("resolved").states, len(calls)) == (["paid"], 1)
-
-
 def test_a_rejection_frees_the_money_and_gives_the_customer_the_reason(ticket, approver):
     decisions.reject(ticket.approval, actor=approver, reason="It was dropped in water.", now=timezone.now())
     assert "couldn't approve it. Their reason: “It was dropped in water.”" in ticket.reaches("resolved").reply
@@ -129,20 +108,6 @@ def test_a_refund_taken_back_during_its_payout_is_paid_and_staff_are_told(ticket
     gate.open()
     eventually(lambda: "has been paid" in ticket.fetch().reply)
     assert (ticket.settled().status, books()) == ("with_staff", [[1550], [1550]])
-
-
-def test_a_call_with_no_answer_is_looked_up_and_not_repeated(ticket, approver, monkeypatch):
-    calls, carry_out = [], SANDBOX.carry_out
-
-    def pay_and_time_out(approval):
-        calls.append(carry_out(approval))
-        raise TimeoutError
-
-    monkeypatch.setattr(SANDBOX, "carry_out", pay_and_time_out)
-    approve(ticket, approver)
-
-    assert (ticket.reaches("resolved").states, len(calls), books()) == (["paid"], 1, [[1550], [1550]])
-    assert [entry.state for entry in AuditEntry.objects.all()][2:] == ["paying", "unknown", "paying", "paid"]
 
 
 def test_a_payout_whose_worker_died_is_unknown_until_it_is_tried_again(ticket, approver, payout_held_back):

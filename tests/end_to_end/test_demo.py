@@ -68,7 +68,7 @@ def test_a_visitor_writes_a_ticket_approves_its_refund_and_sees_the_customer_tol
     keep(staff, "faulty-run")
     staff.locator("#hop-1").get_by_role("link", name="charge").click()
     keep(staff, "record")
-    staff.get_by_role("link", name="Notices 5 new").click()
+    staff.get_by_role("link", name="Notices 11 new").click()
     keep(staff, "notices")
     staff.goto(f"{seamdesk.url}/admin/tickets/ticket/")
     assert sorted(staff.locator("td .badge").all_inner_texts()) == (

@@ -22,7 +22,6 @@ def test_one_trace_runs_from_the_request_through_a_dead_worker_and_the_approvals
         "OTEL_EXPORTER_OTLP_ENDPOINT": collector.url,
         "OTEL_BSP_SCHEDULE_DELAY": "50",
         "OTEL_METRIC_EXPORT_INTERVAL": "300",
-        "NO_PROXY": "127.0.0.1",
     }
     stalling, stalled = seamdesk.stalling()
     doomed = seamdesk.start("worker", OTEL_SERVICE_NAME="doomed", SEAMDESK_LEASE_SECONDS="2", **stalling)

@@ -1,5 +1,8 @@
+import time
+from functools import partial
+
 import pytest
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from ledger import reservations
@@ -7,6 +10,7 @@ from ledger.exporting import export_ledger
 from ledger.file_format import LedgerFile
 from ledger.importing import import_ledger
 from ledger.items import Item
+from ledger.models import Reservation
 from ledger.queries import read_account, read_charge
 from ledger.reservations import CannotReserve
 from tests.shop import TUNER, ago
@@ -30,6 +34,20 @@ def test_refunds_and_reservations_count_against_a_charge_and_failed_refunds_do_n
     reservations.release("a")
     reserve("b", 700)
     assert read_charge("ch_5001").remaining_minor == 0
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_database_itself_refuses_more_than_remains_even_in_a_race(shop, race):
+    @transaction.atomic
+    def insert(holder):
+        Reservation.objects.create(holder=holder, charge_id="ch_5001", amount_minor=400, created_at=timezone.now())
+        time.sleep(0.05)  # Uncommitted, so that the others cannot see it.
+
+    shop.order(paid=1000).refund("ch_5001", 300, "pending").load()
+    results = race(*(partial(insert, holder) for holder in "abcdefgh"))
+    assert [type(result) for result in results if result] == [IntegrityError] * 7
+    with pytest.raises(IntegrityError, match="reservation_only_shrinks"):
+        Reservation.objects.update(amount_minor=401)
 
 
 def test_an_item_is_reserved_once(shop):

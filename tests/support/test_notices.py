@@ -122,4 +122,4 @@ def test_with_no_mail_server_the_admin_shows_what_is_new_to_each_person(shop, wr
     assert ("Not sent: no mail server" in page, "The breaker is open." in page) == (True, False)
     assert " new<" not in client.get("/admin/").text
     client.force_login(staff("Engineers"))
-    assert "2 new" in client.get("/admin/").text
+    assert "1 new" in client.get("/admin/").text

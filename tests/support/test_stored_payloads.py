@@ -15,10 +15,12 @@ from pydantic import ValidationError
 from agents.billing.contracts import BillingBrief, BillingFinding
 from agents.refunds.contracts import RefundsBrief, RefundsFinding
 from agents.triage.case import Case
+from approvals.guards import APPROVAL_GUARDS
 from approvals.states import ApprovalChanged
 from handoffs.contracts import Payload, Summary
 from handoffs.models import Handoff
 from handoffs.runs import MessageArrived
+from ledger.guards import LEDGER_GUARDS, lift_on_sqlite
 from support.desk.money import Referral
 
 CONTRACTS = {
@@ -58,6 +60,7 @@ def test_an_older_payload_is_upgraded_and_a_newer_one_is_refused():
 
 def test_a_run_from_the_first_migration_opens_in_the_log(transactional_db, admin_client):
     first = [("handoffs", "0001_initial")]
+    lift_on_sqlite([*APPROVAL_GUARDS, *LEDGER_GUARDS])
     old = MigrationExecutor(connection).migrate(first).apps
     try:
         subject = old.get_model("handoffs", "Subject").objects.create(key=str(uuid4()))

@@ -11,7 +11,10 @@ def told(update: Update) -> str:
         text = _of_cancellation()[update.state].format(plan=update.plan)
     else:
         text = _of_refund()[update.state].format(amount=format_money(update.amount_minor, update.currency))
-    if update.state == "rejected":
+    if update.proposed_minor:
+        proposed = format_money(update.proposed_minor, update.currency)
+        text += " " + _("Our team approved less than the full {amount}.").format(amount=proposed)
+    if update.state == "rejected" or update.proposed_minor:
         text += " " + _("Their reason: “{reason}”").format(reason=update.note)
     return text
 
@@ -19,6 +22,15 @@ def told(update: Update) -> str:
 def _of_refund() -> dict[str, str]:
     return {
         "approved": _("Good news: your refund of {amount} is approved. I'll write again once it's paid."),
+        "processing": _(
+            "Your refund of {amount} is approved, and our payment provider is processing it. "
+            "I'll write again once it's paid."
+        ),
+        "needs_action": _("Your refund of {amount} is approved, but our payment provider needs your bank details."),
+        "reversed": _(
+            "I'm sorry: our payment provider had confirmed your refund of {amount}, "
+            "but has now told us that it failed. The money has not reached you."
+        ),
         "paid": _(
             "Your refund of {amount} has been paid to your original payment method. "
             "Your bank may take a few days to show it."

@@ -1,7 +1,8 @@
 from django import template
 from django.contrib.auth.models import User
 
-from support.notices.models import Bookmark, notices_for
+from support.notices.audiences import notices_for
+from support.notices.models import Bookmark
 
 register = template.Library()
 MAX_COUNTED = 99

@@ -6,6 +6,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils import timezone
 
 from handoffs.conf import config
+from support.celery import AGENTS_QUEUE
 from support.operations.server import abandon_hung_tasks
 from support.operations.waiting import wait_for_reply
 from support.operations.worker import working
@@ -25,7 +26,7 @@ class Command(BaseCommand):
             ticket = open_ticket(customer_email=email, body=text, channel=Message.Channel.COMMAND, now=timezone.now())
         except BadMessage as error:
             raise CommandError(f"{'The text' if error.field == 'body' else repr(email)} {error.problem}") from error
-        with working() if settings.EMBEDDED else nullcontext():
+        with working((AGENTS_QUEUE,)) if settings.EMBEDDED else nullcontext():
             if not wait_for_reply(ticket, config().max_seconds + 2 * config().lease_seconds):
                 raise CommandError(f"Ticket {ticket.id} is stored, but has no reply yet. Is a worker running?")
         for handoff in ticket.handoffs:

@@ -1,0 +1,1 @@
+"""All that speaks to Stripe: payouts, the sync, webhooks and reconciliation."""
