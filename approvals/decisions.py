@@ -14,7 +14,7 @@ from approvals.states import Refused, lapse_if_changed, locked, move, record_ste
 from handoffs import leases
 from ledger import reservations
 
-__all__ = ["approve", "reject", "require_permission"]
+__all__ = ["approve", "reject", "require_permission", "stop"]
 
 
 def approve(
@@ -70,6 +70,19 @@ def reject(approval_id: UUID | str, *, actor: User, reason: str, now: datetime) 
         return approval
 
 
+def stop(approval_id: UUID | str, *, actor: User, reason: str, now: datetime) -> Approval:
+    """Take an approval back, if its payout has not begun."""
+    require_permission(actor, "decide_approval")
+    if not reason.strip():
+        raise Refused("Give a reason.")
+    with locked(approval_id) as approval:
+        if approval.state == State.PENDING:
+            raise Refused("This is not approved yet. Reject it.")
+        approval.note = reason.strip()
+        move(approval, State.WITHDRAWN, now, actor=actor)
+        return approval
+
+
 def _reduce(approval: Approval, amount_minor: int, reason: str) -> None:
     if approval.amount_minor is None:
         raise Refused("A cancellation has no amount.")
@@ -79,7 +92,8 @@ def _reduce(approval: Approval, amount_minor: int, reason: str) -> None:
         raise Refused("Give a reason for approving less.")
     approval.proposed_minor = approval.proposed_minor or approval.amount_minor
     approval.amount_minor, approval.why_less = amount_minor, reason
-    reservations.reduce_reservation(holder=str(approval.id), amount_minor=amount_minor)
+    withheld = 0 if approval.proposer_id else approval.proposed_minor - amount_minor  # Goodwill was never due.
+    reservations.reduce_reservation(holder=str(approval.id), amount_minor=amount_minor, withheld_minor=withheld)
 
 
 def _require_authority(approval: Approval, actor: User) -> None:

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from approvals import attention
 from approvals.models import Errand
+from approvals.reconciling import read_again, reconcile_and_tell
 from handoffs import leases
 
 logger = logging.getLogger(__name__)
@@ -44,26 +45,21 @@ def sweep(now: datetime) -> None:
     for errand in leases.expired(Errand, now):
         _retry(errand, now)
     leases.resend_unclaimed(Errand, now)
-    if settings.PAYOUT_GATEWAY == "stripe":
-        _schedule_reconciliation(now)
 
 
-def _schedule_reconciliation(now: datetime) -> None:
-    """Each period has one id, so however many workers sweep, it is reconciled once."""
+def schedule_reconciliation(now: datetime) -> None:
+    """Each period has one id, so however many processes call this, it is reconciled once."""
     period = f"{RECONCILE} {now.timestamp() // (settings.RECONCILE_HOURS * 3600):.0f}"
     if not Errand.objects.filter(id=period).exists():
         add_errand(period, RECONCILE, "", now)
 
 
 def _carry_out(errand: Errand, now: datetime) -> None:
-    from approvals.reconciling import reconcile_and_tell
-    from approvals.stripe.refreshing import REFRESHERS
-
     if errand.kind == RECONCILE:
         reconcile_and_tell(now)
         Errand.objects.filter(due_at=None, queued_at__lt=now - KEPT_FOR).delete()
     else:
-        REFRESHERS[errand.kind](errand.record)
+        read_again(errand.kind, errand.record)
 
 
 @transaction.atomic

@@ -2,9 +2,10 @@
 
 from datetime import datetime
 
+from approvals.errands import add_errand
 from approvals.evidence import outdated
 from approvals.gateways.base import Receipt
-from approvals.models import Approval, Payout, State
+from approvals.models import Approval, Errand, Payout, State
 from approvals.outcomes import record_receipt
 from approvals.states import lapse_if_changed, locked
 from ledger.models import PaymentStatus, Refund
@@ -19,6 +20,13 @@ def follow_ledger(now: datetime) -> None:
                 lapse_if_changed(approval, now)
     ours_that_failed = Refund.objects.filter(status=PaymentStatus.FAILED, reserved_at__isnull=False)
     undone = Approval.objects.filter(refund__in=ours_that_failed).exclude(state=State.FAILED)
-    for approval_id in undone.values_list("id", flat=True)[:BATCH]:
-        with locked(approval_id) as approval:
-            record_receipt(approval, Receipt(approval.reference, Payout.FAILED, "An import shows it as failed."), now)
+    for approval_id, gateway, charge, version in undone.values_list("id", "gateway", "charge", "charge__version")[
+        :BATCH
+    ]:
+        if gateway != "stripe":
+            with locked(approval_id) as approval:
+                record_receipt(
+                    approval, Receipt(approval.reference, Payout.FAILED, "An import shows it as failed."), now
+                )
+        elif not Errand.objects.filter(id=(errand_id := f"doubt {approval_id} {version}")).exists():
+            add_errand(errand_id, "charge", charge, now)  # Stripe can be asked, so a file's word is not taken.

@@ -136,6 +136,8 @@ class Approval(Leased):
         """The state in words, telling apart what one state covers."""
         if self.state == State.PENDING and self.first_signer_id:
             return "needs a second signature"
+        if self.state == State.PAID and self.kind == self.Kind.CANCEL_SUBSCRIPTION:
+            return "done"
         detailed = (Payout.PENDING, Payout.NEEDS_ACTION) if self.state == State.PAYING else (Payout.REVERSED,)
         return self.get_payout_display().lower() if self.payout in detailed else self.state
 
@@ -227,6 +229,19 @@ class Errand(Leased):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.record}"
+
+
+class CustomerLink(models.Model):
+    """A customer at Stripe whom the ledger already had, from a file, under another id."""
+
+    stripe_id = models.CharField(primary_key=True, max_length=255)
+    customer = models.OneToOneField(Customer, models.CASCADE, related_name="+")
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.stripe_id
 
 
 class InvoiceLink(models.Model):

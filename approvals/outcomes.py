@@ -13,10 +13,13 @@ from ledger import reservations
 from ledger.models import PaymentStatus, Refund
 
 IN_FLIGHT = (State.PAYING, State.UNKNOWN)
+UNSETTLED = (State.APPROVED, *IN_FLIGHT)
 
 
 def record_receipt(approval: Approval, receipt: Receipt, now: datetime, *, actor: User | None = None) -> None:
     """The approval is locked. News that is old or repeated changes nothing, so it may come in any order."""
+    if approval.state == State.APPROVED:  # It was refused unsent, or the database is older than its payout.
+        move(approval, State.PAYING, now, announce=False)
     if approval.state in IN_FLIGHT:
         approval.reference = receipt.reference
         if receipt.status == Payout.SUCCEEDED:
@@ -27,6 +30,8 @@ def record_receipt(approval: Approval, receipt: Receipt, now: datetime, *, actor
             _accepted(approval, receipt, now)
     elif approval.state == State.PAID and receipt.status == Payout.FAILED:
         _failed(approval, Payout.REVERSED, receipt.reason, now, actor)
+    elif approval.state == State.PAID and receipt.status == Payout.NEEDS_ACTION:
+        attention.alert(attention.Attention.PAYOUT_FAILED, approval, "was paid, and now needs bank details", now)
 
 
 def _accepted(approval: Approval, receipt: Receipt, now: datetime) -> None:

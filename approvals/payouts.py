@@ -14,18 +14,18 @@ from approvals.evidence import outside_change
 from approvals.gateways import GATEWAYS
 from approvals.gateways.base import Declined, Gateway, Receipt, Unavailable
 from approvals.models import Approval, Payout, State
-from approvals.outcomes import record_receipt
+from approvals.outcomes import UNSETTLED, record_receipt
 from approvals.pausing import is_paused
 from approvals.states import lapse_if_changed, locked, move
 from handoffs import leases, runs
 from handoffs.conf import config
 from handoffs.threads import give_back_connection
+from ledger.file_format import BrokenLedger
 
 logger = logging.getLogger(__name__)
 GATEWAY_DEADLINE = timedelta(minutes=5)
 MAX_RETRY_PAUSE = timedelta(hours=1)
 ATTEMPTS_BEFORE_A_NOTICE = 3
-UNSETTLED = (State.APPROVED, State.PAYING, State.UNKNOWN)
 
 
 def pay(approval_id: str) -> None:
@@ -35,7 +35,7 @@ def pay(approval_id: str) -> None:
     try:
         with leases.renewing(held, timezone.now() + GATEWAY_DEADLINE):
             receipt = _attempt(held, GATEWAYS[held.gateway])
-    except Unavailable as error:
+    except (Unavailable, BrokenLedger) as error:
         logger.warning("Approval %s: %s", held.id, error)
         _finish(held, timezone.now(), trouble=str(error))
     except Exception as error:
@@ -70,7 +70,7 @@ def _attempt(held: Approval, gateway: Gateway) -> Receipt | None:
     except Declined as refusal:
         if held.state != State.APPROVED:  # Not finding the charge now says nothing of a call made earlier.
             raise Unavailable(str(refusal)) from refusal
-        return Receipt("", Payout.FAILED, str(refusal)) if _begin(held, gateway, timezone.now()) else None
+        return Receipt("", Payout.FAILED, str(refusal))
     if not _begin(held, gateway, timezone.now()):
         return None
     give_back_connection()
@@ -100,8 +100,6 @@ def _abandon(approval: Approval, obstacle: str, gateway: Gateway, now: datetime)
     """Send nothing more. The money stays reserved for as long as an earlier call may yet take effect."""
     if approval.sent_at and now < approval.sent_at + gateway.doubt_lasts:
         raise Unavailable(f"It will not be sent again, and fails unless the earlier call takes effect. {obstacle}")
-    if approval.state == State.APPROVED:
-        move(approval, State.PAYING, now, announce=False)
     record_receipt(approval, Receipt("", Payout.FAILED, obstacle), now)
 
 

@@ -15,6 +15,7 @@ from ledger import reservations
 from ledger.items import Item, dump_items
 
 WROTE_AGAIN = "The customer wrote again"
+TAKEN_BACK = "The customer took this back, changed it, or asked for a person to decide."
 
 
 @dataclass(frozen=True)
@@ -65,16 +66,24 @@ def propose_cancellation(
     return approval
 
 
+def lock_records_of(approvals: QuerySet[Approval]) -> None:
+    """All at once, before any of the approvals, so that two subjects that reach each other's cannot deadlock."""
+    records = list(approvals.values_list("charge", "subscription"))
+    reservations.lock_records(charges=[charge for charge, _ in records], subscriptions=[plan for _, plan in records])
+
+
 def withdraw(approval_ids: tuple[str, ...], now: datetime) -> list[Approval]:
     """Withdraw each unless it is too late. The states of the results say which."""
-    records = list(Approval.objects.filter(id__in=approval_ids).values_list("charge", "subscription"))
-    reservations.lock_records(charges=[charge for charge, _ in records], subscriptions=[plan for _, plan in records])
+    lock_records_of(Approval.objects.filter(id__in=approval_ids))
     results = []
     for approval_id in dict.fromkeys(approval_ids):
         with locked(approval_id) as approval:
             if State.WITHDRAWN in MOVES.get(approval.state, ()):
-                approval.note = "The customer took this back, changed it, or asked for a person to decide."
+                approval.note = TAKEN_BACK
                 move(approval, State.WITHDRAWN, now, announce=False)  # The caller is the one who would be told.
+            elif approval.state in (State.PAYING, State.UNKNOWN) and not approval.reference:
+                approval.caution = TAKEN_BACK  # If the call under way came to nothing, no other is made.
+                approval.save(update_fields=["caution"])
             results.append(approval)
     return results
 

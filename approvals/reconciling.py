@@ -16,7 +16,7 @@ DAYS = 45  # Stripe can fail a refund about 30 days after it succeeded.
 @dataclass(frozen=True)
 class Difference:
     text: str
-    charge: str = ""  # Reading this charge again from Stripe may settle it.
+    record: tuple[str, str] | None = None  # The kind and id of what to read again from Stripe, which may settle it.
 
 
 def differences(since: datetime, now: datetime) -> Iterator[Difference]:
@@ -29,10 +29,14 @@ def differences(since: datetime, now: datetime) -> Iterator[Difference]:
 
 def repair(found: list[Difference]) -> None:
     """Take Stripe's word, as a webhook would have. It moves no money."""
-    from approvals.stripe.refreshing import refresh_charge
+    for kind, record in dict.fromkeys(difference.record for difference in found if difference.record):
+        read_again(kind, record)
 
-    for charge_id in dict.fromkeys(difference.charge for difference in found if difference.charge):
-        refresh_charge(charge_id)
+
+def read_again(kind: str, record: str) -> None:
+    from approvals.stripe.refreshing import REFRESHERS
+
+    REFRESHERS[kind](record)
 
 
 def reconcile_and_tell(now: datetime) -> None:

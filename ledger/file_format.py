@@ -187,7 +187,7 @@ def read_ledger_file(path: Path) -> LedgerFile:
             raise ValueError(f"is larger than {MAX_FILE_BYTES >> 20} MB; split it into several files")
         return LedgerFile.model_validate(json.loads(content, object_pairs_hook=_without_repeats))
     except ValidationError as error:
-        problems = [_describe(problem) for problem in error.errors()]
+        problems = [describe_problem(problem) for problem in error.errors()]
     except OSError as error:
         problems = [f"cannot be read: {error.strerror}"]
     except UnicodeDecodeError as error:
@@ -209,7 +209,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _describe(problem: ErrorDetails) -> str:
+def describe_problem(problem: ErrorDetails) -> str:
     place = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]).lstrip(".")
     message = {
         "missing": "is missing",

@@ -79,6 +79,8 @@ def _lock_accounts(files: Sequence[LedgerFile]) -> None:
 
 def _fields(row: RecordRow) -> Fields:
     fields = {f"{name}_id" if name in LINKS else name: value for name, value in row.model_dump().items()}
+    if "disputed" in fields and "disputed" not in row.model_fields_set:
+        del fields["disputed"]  # A file that does not say must not clear a dispute.
     if "email" in fields:
         fields["email_key"] = email_key(fields["email"])
     return fields
@@ -107,6 +109,8 @@ def _store(model: type[Model], incoming: list[Fields], tally: Counter[str]) -> l
     for fields in incoming:
         before = stored.get(fields["id"], {})
         keep_what_was_done_here(before, fields)
+        if model is Charge:
+            fields.setdefault("disputed", before.get("disputed", False))
         if fields.items() <= before.items():
             tally["unchanged"] += 1
         else:
@@ -122,7 +126,7 @@ def _charges_affected(model: type[Model], changes: list[tuple[Fields, Fields]]) 
     """The charges on which the policy might now rule otherwise. Nothing waits on a record that is new."""
     updated = [(before, now) for before, now in changes if before]
     if model in DECISIVE:
-        updated = [(before, now) for before, now in updated if any(before[f] != now[f] for f in DECISIVE[model])]
+        updated = [(before, now) for before, now in updated if any(_differs(f, before, now) for f in DECISIVE[model])]
     if model is Subscription:
         found = Q(subscription__in=[now["id"] for _, now in updated])
     elif model is Order:
@@ -137,6 +141,13 @@ def _charges_affected(model: type[Model], changes: list[tuple[Fields, Fields]]) 
     else:
         return []
     return Charge.objects.filter(found).values_list("id", flat=True)
+
+
+def _differs(field: str, before: Fields, now: Fields) -> bool:
+    """The policy proposes nothing on a charge that belongs to no purchase, so learning which it does undoes nothing."""
+    return bool(before[field] != now[field]) and not (
+        field in ("order_id", "subscription_id") and before[field] is None
+    )
 
 
 def _with_twins(charge_ids: list[str]) -> Q:

@@ -104,6 +104,7 @@ class Refund(models.Model):
     reserved_at = models.DateTimeField(null=True)
     reference = models.CharField(max_length=ID_LENGTH, blank=True)
     imported_as = models.CharField(max_length=ID_LENGTH, blank=True)
+    withheld_minor = models.PositiveBigIntegerField(default=0)  # What an approver took off it.
 
     class Meta:
         indexes = (models.Index(fields=["reserved_at"], condition=Q(status="failed"), name="refund_failed"),)
@@ -118,6 +119,7 @@ class Reservation(models.Model):
     charge = models.ForeignKey(Charge, models.PROTECT, related_name="reservations")
     holder = models.CharField(max_length=64, unique=True)
     amount_minor = models.PositiveBigIntegerField()
+    withheld_minor = models.PositiveBigIntegerField(default=0)
     items = models.JSONField(default=list)
     created_at = models.DateTimeField()
 

@@ -58,7 +58,12 @@ def _read_charges(**lookup: str) -> dict[str, ChargeRecord]:
     # Reservations first: one that becomes a refund between these queries is then seen twice, never missed.
     for reservation in Reservation.objects.filter(**of_charges).order_by("id"):
         givebacks[reservation.charge_id].append(
-            Giveback(amount_minor=reservation.amount_minor, status="reserved", items=reservation.items)
+            Giveback(
+                amount_minor=reservation.amount_minor,
+                status="reserved",
+                items=reservation.items,
+                withheld_minor=reservation.withheld_minor,
+            )
         )
     for refund in Refund.objects.filter(**of_charges).order_by("created_at", "id"):
         if refund.status == PaymentStatus.FAILED:

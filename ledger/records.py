@@ -52,6 +52,7 @@ class Giveback(BaseModel):
     status: str  # reserved, pending or succeeded
     created_at: datetime | None = None
     items: tuple[Item, ...] = ()
+    withheld_minor: int = 0  # What an approver took off it. The policy does not offer that again.
 
 
 class ChargeRecord(Record):
@@ -81,6 +82,10 @@ class ChargeRecord(Record):
         """What can still be refunded, after refunds and reservations."""
         taken = sum(giveback.amount_minor for giveback in self.givebacks)
         return max(self.amount_minor - taken, 0) if self.succeeded else 0
+
+    @property
+    def withheld_minor(self) -> int:
+        return sum(giveback.withheld_minor for giveback in self.givebacks)
 
     @property
     def items_given_back(self) -> tuple[Item, ...]:

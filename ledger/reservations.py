@@ -55,8 +55,8 @@ def release(holder: str) -> None:
         pending.delete()
 
 
-def reduce_reservation(*, holder: str, amount_minor: int) -> None:
-    Reservation.objects.filter(holder=holder).update(amount_minor=amount_minor)
+def reduce_reservation(*, holder: str, amount_minor: int, withheld_minor: int = 0) -> None:
+    Reservation.objects.filter(holder=holder).update(amount_minor=amount_minor, withheld_minor=withheld_minor)
 
 
 def settle_refund(
@@ -66,6 +66,7 @@ def settle_refund(
     reservation = Reservation.objects.get(holder=holder)
     money = {"charge_id": reservation.charge_id, "amount_minor": reservation.amount_minor}
     ours = {"items": reservation.items, "reserved_at": reservation.created_at, "reference": reference}
+    ours["withheld_minor"] = reservation.withheld_minor
     reservation.delete()
     # A file that was imported before the payout was recorded may have brought this refund already.
     imported = Refund.objects.filter(reserved_at=None, **money)

@@ -24,12 +24,13 @@ os.environ.update(SEAMDESK_STRIPE_URL="http://127.0.0.1:1", NO_PROXY="127.0.0.1"
 from support.settings import *  # noqa: E402, F403
 from support.settings import DATABASES, HANDOFFS  # noqa: E402
 
-SWEEP_SECONDS = 0.05
+SWEEP_SECONDS = 0.15
 HANDOFFS["resend_seconds"] = 0.2
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 WHITENOISE_AUTOREFRESH = True  # Spares each test client a scan of the static files.
 
 if os.environ.get("TEST_DATABASE") == "postgresql":
     DATABASES = {"default": dj_database_url.parse(_cleanup.enter_context(servers.postgresql()))}
+    DATABASES["default"]["OPTIONS"] = {"pool": {"min_size": 4, "max_size": 30}}
 else:
     DATABASES["default"]["TEST"] = {"NAME": _home / "test.sqlite3"}  # A file, as the worker's threads share it.

@@ -171,12 +171,21 @@ def _window(since: str, start: datetime, asked_at: datetime, days: int) -> tuple
 
 
 def _all_that_remains(rule: Rule, why: str, charge: ChargeRecord, items: tuple[Item, ...] = ()) -> Result:
-    paid, taken, due = (
+    due_minor = charge.remaining_minor - charge.withheld_minor
+    paid, taken, withheld, due = (
         format_money(minor, charge.currency)
-        for minor in (charge.amount_minor, charge.amount_minor - charge.remaining_minor, charge.remaining_minor)
+        for minor in (
+            charge.amount_minor,
+            charge.amount_minor - charge.remaining_minor,
+            charge.withheld_minor,
+            due_minor,
+        )
     )
-    working = f"{paid} paid − {taken} refunded or reserved = {due}" if charge.givebacks else f"{paid} was paid"
-    return Result(rule, f"{why} {working}.", _proposal(charge, charge.remaining_minor, items))
+    if due_minor <= 0:
+        return Result(Rule.ALREADY_REFUNDED, f"All that remains on charge {charge.id} was withheld by an approver.")
+    less = f" − {withheld} withheld by an approver" if charge.withheld_minor else ""
+    working = f"{paid} paid − {taken} refunded or reserved{less} = {due}" if charge.givebacks else f"{paid} was paid"
+    return Result(rule, f"{why} {working}.", _proposal(charge, due_minor, items))
 
 
 def _proposal(charge: ChargeRecord, amount_minor: int, items: tuple[Item, ...]) -> RefundProposal:

@@ -68,6 +68,8 @@ class Update(Contract):
         "failed",
         "reversed",
         "unknown",
+        "stopped",
+        "stopping",
         "unstoppable",
         "elsewhere",
     ]

@@ -71,7 +71,7 @@ def given_up(case: Case) -> Case:
 
 
 def offers_a_person(case: Case, conclusion: Conclude) -> bool:
-    rejected = any(update.state == "rejected" for update in case.updates)
+    rejected = any(update.state in ("rejected", "stopped") for update in case.updates)
     return rejected or any(map(_may_disappoint, conclusion.outcomes))
 
 

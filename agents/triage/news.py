@@ -7,7 +7,7 @@ from agents.triage.case import Case, Matter, Pledge, Standing, Update
 def hear_update(case: Case, update: Update) -> Case:
     """Only the latest news of each approval is kept, so "approved" and "paid" together are told once."""
     for untold in (old for old in case.updates if old.approval == update.approval and old.proposed_minor):
-        if update.state not in ("withdrawn", "lapsed"):
+        if update.state in ("processing", "needs_action", "paid", "unknown"):
             update = update.but(proposed_minor=untold.proposed_minor, note=untold.note)
     case = case.but(updates=(*(old for old in case.updates if old.approval != update.approval), update))
     if update.state in ("approved", "processing", "needs_action", "unknown", "elsewhere"):
@@ -19,7 +19,7 @@ def hear_update(case: Case, update: Update) -> Case:
             case = case.with_matter(matter, pledges=left, standing=Standing.ANSWERED if done else matter.standing)
             if update.state == "lapsed" and matter.standing != Standing.WITHDRAWN:
                 case = case.but(matters=(*case.matters, _rerun(matter.request, pledge)))
-            elif update.state == "unstoppable":  # A correction must not be proposed on top of it.
+            elif update.state in ("stopping", "unstoppable"):  # A correction must not be proposed on top of it.
                 case = case.with_matter(matter, pledges=left, standing=Standing.WITH_STAFF)
     return case
 

@@ -31,6 +31,7 @@ MISHAPS = {
     "reversed": "A refund failed after it was paid. The customer has not had the money.",
     "needs_action": "The payment provider needs the customer's bank details for a refund.",
     "elsewhere": "The customer may be taking back a request made on another ticket. Its approval carries a warning.",
+    "stopping": "The customer took back a request whose payout has no known outcome. It will not be sent again.",
     "unstoppable": "The customer took back a request whose payout had already begun.",
 }
 # For each way in which a call can end with no finding and no second try.

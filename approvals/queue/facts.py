@@ -11,6 +11,7 @@ from approvals import authority, manual
 from approvals.gateways import MANUAL
 from approvals.models import Approval, State
 from approvals.pausing import current_pause
+from approvals.states import DROPPED
 from handoffs.pages import badge, subject_url
 from ledger.items import load_items
 from ledger.models import Charge, PaymentStatus, Refund
@@ -26,11 +27,12 @@ def with_recent_refunds(approvals: QuerySet[Approval]) -> QuerySet[Approval]:
     return approvals.annotate(recent_refunds=Subquery(recent.values(count=Func(F("id"), function="COUNT"))))
 
 
-def totals(approvals: QuerySet[Approval]) -> list[tuple[str, int]]:
-    """For each currency, the sum and the number of refunds."""
-    refunds = Approval.objects.filter(id__in=approvals.values("id")).exclude(currency="").values_list("currency")
-    sums = refunds.annotate(total=Sum("amount_minor"), number=Count("id")).order_by("currency")
-    return [(format_money(total, currency), number) for currency, total, number in sums]
+def totals(approvals: QuerySet[Approval]) -> list[tuple[str, int, bool]]:
+    """For each currency, the sum and the number of refunds. Those that were dropped are summed apart."""
+    refunds = Approval.objects.filter(id__in=approvals.values("id")).exclude(currency="")
+    groups = refunds.annotate(dropped=Q(state__in=DROPPED)).values_list("dropped", "currency")
+    sums = groups.annotate(total=Sum("amount_minor"), number=Count("id")).order_by("dropped", "currency")
+    return [(format_money(total, currency), number, dropped) for dropped, currency, total, number in sums]
 
 
 def next_for(user: User, after: Approval) -> Approval | None:
@@ -74,6 +76,7 @@ def _choices(approval: Approval, user: User) -> dict[str, Any]:
         "conflict": may_decide and authority.conflict_of_interest(approval, user),
         "over_limit": may_decide and authority.over_limit(user, approval.amount_minor, approval.currency),
         "signs_first": may_decide and not approval.first_signer_id and authority.needs_two_signatures(approval),
+        "may_stop": approval.state == State.APPROVED and user.has_perm("approvals.decide_approval"),
         "may_claim": may_pay and approval.state == State.APPROVED,
         "may_record": may_pay and manual.may_record(approval, user),
         "may_reverse": may_pay and manual.may_reverse(approval),

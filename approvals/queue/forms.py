@@ -12,7 +12,7 @@ from approvals.models import Approval
 from approvals.states import Refused
 from ledger.money import exponent_of, to_major, to_minor
 
-STEPS = ("approve", "less", "reject", "claim", "paid", "failed")
+STEPS = ("approve", "less", "reject", "stop", "claim", "paid", "failed")
 
 
 def typed_amount(text: str, currency: str) -> int:
@@ -56,6 +56,8 @@ class StepForm(forms.Form):
                 )
             case "reject":
                 return decisions.reject(approval.id, actor=actor, reason=data["reason"], now=now)
+            case "stop":
+                return decisions.stop(approval.id, actor=actor, reason=data["reason"], now=now)
             case "claim":
                 return manual.claim(approval.id, actor=actor, seen_caution=data["seen"], now=now)
             case "paid":

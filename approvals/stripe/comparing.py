@@ -41,7 +41,7 @@ def against_stripe(since: datetime, now: datetime) -> Iterator[Difference]:
     for page in client.pages("disputes", created=recent):
         unmarked = Charge.objects.filter(id__in=[dispute["charge"] for dispute in page], disputed=False)
         for charge_id in unmarked.values_list("id", flat=True):
-            yield Difference(f"Charge {charge_id} is disputed at Stripe, and not in the ledger.", charge_id)
+            yield Difference(f"Charge {charge_id} is disputed at Stripe, and not in the ledger.", ("charge", charge_id))
 
 
 def _of_outside_refunds(refunds: list[Object]) -> Iterator[Difference]:
@@ -52,10 +52,12 @@ def _of_outside_refunds(refunds: list[Object]) -> Iterator[Difference]:
         row, ours = refund_row(refund), known.get(refund["id"])
         theirs = f"Stripe has a {row['status']} refund of {_amount(refund)} on charge {row['charge']} ({row['id']})"
         if ours is None:
-            yield Difference(f"{theirs}, which the ledger lacks.", row["charge"])
+            yield Difference(f"{theirs}, which the ledger lacks.", ("charge", row["charge"]))
         elif (ours.amount_minor, ours.status) != (row["amount_minor"], row["status"]):
             amount = format_money(ours.amount_minor, refund["currency"].upper())
-            yield Difference(f"{theirs}, which the ledger has as {ours.status}, for {amount}.", row["charge"])
+            yield Difference(
+                f"{theirs}, which the ledger has as {ours.status}, for {amount}.", ("charge", row["charge"])
+            )
 
 
 def _of_payout(approval: Approval, refunds: list[Object]) -> Iterator[Difference]:
@@ -66,14 +68,15 @@ def _of_payout(approval: Approval, refunds: list[Object]) -> Iterator[Difference
         yield Difference(f"{ours}, and Stripe has no refund for it.")
     if len(refunds) > 1:
         yield Difference(
-            f"{ours}, and Stripe has {len(refunds)} refunds for it: {', '.join(r['id'] for r in refunds)}.", charge
+            f"{ours}, and Stripe has {len(refunds)} refunds for it: {', '.join(r['id'] for r in refunds)}.",
+            ("charge", charge),
         )
         return
     expected = Payout.FAILED if approval.payout == Payout.REVERSED else approval.payout
     for refund in refunds:
         if not is_for(approval, refund) or receipt_of(refund).status != expected:
             theirs = f"{refund['id']} of {_amount(refund)} on charge {refund['charge']} as {refund['status']}"
-            yield Difference(f"{ours}, and Stripe has {theirs}.", refund["charge"])
+            yield Difference(f"{ours}, and Stripe has {theirs}.", ("charge", refund["charge"]))
 
 
 def _of_cancellation(approval: Approval) -> Iterator[Difference]:
@@ -81,7 +84,10 @@ def _of_cancellation(approval: Approval) -> Iterator[Difference]:
         subscription = client.retrieve("subscriptions", str(approval.subscription_id))
         if subscription is None or not will_not_renew(subscription):
             theirs = "Stripe will renew it" if subscription else "Stripe does not know it"
-            yield Difference(f"Approval {approval.id} cancelled subscription {approval.subscription_id}, and {theirs}.")
+            yield Difference(
+                f"Approval {approval.id} cancelled subscription {approval.subscription_id}, and {theirs}.",
+                ("subscription", str(approval.subscription_id)),
+            )
 
 
 def _of_refunds_not_listed(listed: set[str], since: datetime, now: datetime) -> Iterator[Difference]:

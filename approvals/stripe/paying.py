@@ -2,11 +2,11 @@
 
 import stripe
 
-from approvals.gateways.base import Declined, Receipt
+from approvals.gateways.base import Declined, Receipt, Unavailable
 from approvals.models import Approval
 from approvals.stripe import client
 from approvals.stripe.amounts import to_stripe
-from approvals.stripe.receipts import TAG, approval_id_in, receipt_of, will_not_renew
+from approvals.stripe.receipts import TAG, approval_id_in, is_for, receipt_of, will_not_renew
 from approvals.stripe.refreshing import refresh_charge, refresh_subscription
 
 
@@ -20,8 +20,12 @@ def find(approval: Approval) -> Receipt | None:
     ours = [
         refund for refund in client.every("refunds", charge=approval.charge_id) if approval_id_in(refund) == approval.id
     ]
-    known = [refund for refund in ours if refund["id"] == approval.reference]
-    return receipt_of((known or ours)[-1]) if ours else None
+    matching = [refund for refund in ours if is_for(approval, refund)]
+    if ours and not matching:
+        raise Unavailable(
+            f"Stripe has a refund under this approval's id that is not what was approved: {ours[0]['id']}."
+        )
+    return receipt_of(matching[-1]) if matching else None
 
 
 def refresh(approval: Approval) -> None:

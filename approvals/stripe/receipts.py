@@ -7,7 +7,7 @@ from uuid import UUID
 from approvals import attention
 from approvals.gateways.base import Receipt
 from approvals.models import Approval, Payout
-from approvals.outcomes import IN_FLIGHT, record_receipt
+from approvals.outcomes import IN_FLIGHT, UNSETTLED, record_receipt
 from approvals.states import locked
 from approvals.stripe.amounts import to_ledger
 from approvals.stripe.client import Object
@@ -56,7 +56,7 @@ def take_own_refund(refund: Object, now: datetime) -> bool:
     if approval_id is None or not Approval.objects.filter(id=approval_id).exists():
         return False
     with locked(approval_id) as approval:
-        if is_for(approval, refund) and (approval.state in IN_FLIGHT or approval.reference):
+        if is_for(approval, refund) and (approval.state in UNSETTLED or approval.reference):
             record_receipt(approval, receipt_of(refund), now)
             return True
         what = f"is {approval.state}, and Stripe has a refund under its id that we did not expect: {refund['id']}"

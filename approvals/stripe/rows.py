@@ -10,13 +10,14 @@ from approvals.stripe.receipts import period_end, will_not_renew
 
 Row = dict[str, Any]
 MAX_TEXT = 2000
+NO_ADDRESS = "@no-address.invalid"  # No sender can match it.
 
 
 def customer_row(customer: Object) -> Row:
     email = (customer.get("email") or "").strip()
     name, _, domain = email.rpartition("@")
     if not name or not domain or len(email.split()) > 1 or len(email) > 254:
-        email = f"{customer['id']}@no-address.invalid"  # No sender can match it.
+        email = customer["id"] + NO_ADDRESS
     return {"id": customer["id"], "email": email, "name": _text(customer.get("name"))}
 
 
@@ -38,9 +39,11 @@ def subscription_row(subscription: Object, plan: str) -> Row:
         return row | {"status": status, "renews_at": _time(period_end(subscription))}
     # Stripe's own cancellation of an unpaid plan is no request of the customer's, and makes no later charge a mistake.
     by_stripe = (subscription.get("cancellation_details") or {}).get("reason") in ("payment_failed", "payment_disputed")
+    # Nor are the instalments of a plan whose end was set in advance.
+    fixed_term = subscription.get("cancel_at") and not subscription.get("cancel_at_period_end")
     return row | {
         "status": "cancelled",
-        "cancel_requested_at": None if by_stripe else _time(subscription.get("canceled_at")),
+        "cancel_requested_at": None if by_stripe or fixed_term else _time(subscription.get("canceled_at")),
         "ends_at": _time(subscription.get("ended_at") or subscription.get("cancel_at") or period_end(subscription)),
     }
 
@@ -66,7 +69,7 @@ def charge_row(charge: Object, link: InvoiceLink | None) -> Row:
         "id": charge["id"],
         "amount_minor": to_ledger(amount, charge["currency"]),
         "currency": charge["currency"],
-        "status": "pending" if only_authorised else charge["status"],
+        "status": ("failed" if charge["refunded"] else "pending") if only_authorised else charge["status"],
         "created_at": _time(charge["created"]),
         "description": _text(charge.get("description")),
         "subscription": (link and link.subscription) or None,

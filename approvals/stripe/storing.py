@@ -1,18 +1,17 @@
 """Storing Stripe's objects in a ledger that files may have filled too. What Stripe does not know is kept."""
 
-from collections import Counter
 from collections.abc import Iterable
 
 from django.utils import timezone
 
 from approvals.models import InvoiceLink
-from approvals.stripe import client, rows
+from approvals.stripe import client, corrections, owners, rows
 from approvals.stripe.client import Object
 from approvals.stripe.receipts import take_own_cancellation, take_own_refund
 from approvals.stripe.rows import Row
-from ledger.file_format import ChargeRow, LedgerFile
-from ledger.importing import import_ledger
-from ledger.models import Charge, Customer, PaymentStatus, Refund, Subscription, email_key
+from approvals.stripe.writing import Writer
+from ledger.file_format import ChargeRow
+from ledger.models import Charge, PaymentStatus, Refund, Subscription
 
 # Of a charge that the ledger already has, these are taken from Stripe only if they are empty.
 KEPT = ("customer", "subscription", "order", "created_at", "description")
@@ -21,134 +20,83 @@ KEPT = ("customer", "subscription", "order", "created_at", "description")
 class Store:
     """Each method takes a page. A record that a page names and the ledger lacks is fetched first."""
 
-    def __init__(self) -> None:
-        self.tally: Counter[str] = Counter()
+    def __init__(self, writer: Writer | None = None) -> None:
+        self.writer = writer or Writer()
         self._products: dict[str, str] = {}
-        self._aliases: dict[str, str] = {}
 
     def customers(self, page: list[Object]) -> None:
-        stored = Customer.objects.in_bulk([customer["id"] for customer in page])
-        new_or_known = []
-        for row in map(rows.customer_row, page):
-            if row["id"] in stored:
-                new_or_known.append(row | {"plan_tier": stored[row["id"]].plan_tier})
-            elif same_person := _from_a_file(row["email"]):
-                # A second customer with one address would send all their tickets to staff.
-                self._aliases[row["id"]] = same_person
-            else:
-                new_or_known.append(row)
-        self._import(customers=new_or_known)
+        owners.store_customers(page, self.writer)
 
     def subscriptions(self, page: list[Object]) -> None:
         for subscription in page:
             take_own_cancellation(subscription, timezone.now())
+        corrections.resume_plans(page)
         stored = Subscription.objects.in_bulk([subscription["id"] for subscription in page])
-        owners = self._owners(found["customer"] for found in page if found["id"] not in stored)
-        self._import(
-            subscriptions=[
-                rows.subscription_row(found, self._plan_name(found))
-                | {"customer": stored[found["id"]].customer_id if found["id"] in stored else owners[found["customer"]]}
-                for found in page
-            ]
-        )
+        owner_of = owners.owners_of((found["customer"] for found in page if found["id"] not in stored), self.writer)
+        merged = []
+        for subscription in page:
+            row = rows.subscription_row(subscription, self._plan_name(subscription))
+            before = stored.get(row["id"])
+            merged.append(_plan_over(before, row) if before else row | {"customer": owner_of[subscription["customer"]]})
+        self.writer.write("subscriptions", merged)
 
     def invoices(self, page: list[Object]) -> None:
         for invoice in page:
             listed = invoice["payments"]
-            payments = (
-                list(client.every("invoice_payments", invoice=invoice["id"])) if listed["has_more"] else listed["data"]
-            )
-            self.link(invoice, payments)
+            all_of_them = client.every("invoice_payments", invoice=invoice["id"])
+            self.link(invoice, list(all_of_them) if listed["has_more"] else listed["data"])
 
     def link(self, invoice: Object, payments: list[Object]) -> None:
         links, fields = rows.invoice_links(invoice, payments), ["subscription", "number", "url"]
         InvoiceLink.objects.bulk_create(links, update_conflicts=True, unique_fields=["pk"], update_fields=fields)
 
     def charges(self, page: list[Object]) -> None:
-        links = InvoiceLink.objects.in_bulk(
-            [charge["payment_intent"] for charge in page if charge.get("payment_intent")]
-        )
-        fresh = [rows.charge_row(charge, links.get(charge.get("payment_intent"))) for charge in page]
-        wanted = {row["subscription"] for row in fresh if row["subscription"]}
+        links = InvoiceLink.objects.in_bulk([charge.get("payment_intent") or "" for charge in page])
+        wanted = {link.subscription for link in links.values() if link.subscription}
         self.subscriptions(_fetch("subscriptions", wanted - Subscription.objects.in_bulk(wanted).keys()))
-        plans = dict(Subscription.objects.filter(id__in=wanted).values_list("id", "customer"))
-        stored = {
-            row["id"]: row
-            for row in Charge.objects.filter(id__in=[row["id"] for row in fresh]).values(*ChargeRow.model_fields)
-        }
-        owners = self._owners(
-            charge["customer"] for charge in page if charge["customer"] and charge["id"] not in stored
+        holder_of = dict(Subscription.objects.filter(id__in=wanted).values_list("id", "customer"))
+        known = Charge.objects.filter(id__in=[charge["id"] for charge in page]).values(*ChargeRow.model_fields)
+        stored = {row["id"]: row for row in known}
+        owner_of = owners.owners_of(
+            (c["customer"] for c in page if c["customer"] and c["id"] not in stored), self.writer
         )
         merged = []
-        for charge, row in zip(page, fresh, strict=True):
-            before = stored.get(row["id"], {})
+        for charge in page:
+            row, before = rows.charge_row(charge, links.get(charge.get("payment_intent"))), stored.get(charge["id"], {})
+            holder = holder_of.get(row["subscription"])
             owner = (
                 before.get("customer")
-                or plans.get(row["subscription"])
-                or owners.get(charge["customer"])
-                or self._guest(charge)
+                or holder
+                or owner_of.get(charge["customer"])
+                or owners.guest_for(charge, self.writer)
             )
-            if owner is None:
-                self.tally["skipped"] += 1
-                continue
-            row |= {
-                "customer": owner,
-                "subscription": row["subscription"] if plans.get(row["subscription"]) == owner else None,
-            }
-            merged.append(_over(before, row))
-        self._import(charges=merged)
+            merged.append(
+                _charge_over(before, row | {"customer": owner} | ({} if holder == owner else {"subscription": None}))
+            )
+        self.writer.write("charges", merged)
 
     def refunds(self, page: list[Object]) -> None:
+        page = [refund for refund in page if refund["charge"]]  # The others are of a customer's cash balance.
+        corrections.reinstate_refunds(page, timezone.now())
         # Taken for outside refunds, our own payouts would lapse the charge's other approvals.
-        outside = [refund for refund in page if refund["charge"] and not take_own_refund(refund, timezone.now())]
-        known = self._require_charges({refund["charge"] for refund in outside})
+        outside = [refund for refund in page if not take_own_refund(refund, timezone.now())]
+        self._fetch_missing_charges({refund["charge"] for refund in outside})
         stored = Refund.objects.in_bulk([refund["id"] for refund in outside])
-        merged = []
-        for row in (rows.refund_row(refund) for refund in outside if refund["charge"] in known):
-            if before := stored.get(row["id"]):
-                # This page may be older than a webhook that came meanwhile, and a refund's status never goes back.
-                status = max(row["status"], before.status, key=PaymentStatus.values.index)
-                row |= {"items": before.items, "created_at": before.created_at, "status": status}
-            merged.append(row)
-        self._import(refunds=merged)
+        self.writer.write("refunds", [_refund_over(stored.get(r["id"]), rows.refund_row(r)) for r in outside])
 
     def disputes(self, page: list[Object]) -> None:
-        disputed = self._require_charges({dispute["charge"] for dispute in page})
+        disputed = {dispute["charge"] for dispute in page}
+        self._fetch_missing_charges(disputed)
         unmarked = Charge.objects.filter(id__in=disputed, disputed=False).values(*ChargeRow.model_fields)
-        self._import(charges=[{**row, "disputed": True} for row in unmarked])
+        self.writer.write("charges", [{**row, "disputed": True} for row in unmarked])
 
-    def _import(self, **tables: list[Row]) -> None:
-        if any(tables.values()):
-            self.tally += import_ledger([LedgerFile.model_validate(tables)])
-
-    def _require_charges(self, wanted: set[str]) -> set[str]:
-        """Those that the ledger has once the missing ones are fetched."""
+    def _fetch_missing_charges(self, wanted: set[str]) -> None:
         if missing := wanted - Charge.objects.in_bulk(wanted).keys():
             self.charges(_fetch("charges", missing))
-        return set(Charge.objects.in_bulk(wanted))
-
-    def _owners(self, stripe_ids: Iterable[str]) -> dict[str, str]:
-        """The ledger's customer for each of Stripe's. A deleted one is fetched as a bare id."""
-        wanted = set(stripe_ids)
-        missing = wanted - Customer.objects.in_bulk(wanted).keys() - self._aliases.keys()
-        self.customers([client.retrieve("customers", customer_id) or {"id": customer_id} for customer_id in missing])
-        return {customer_id: self._aliases.get(customer_id, customer_id) for customer_id in wanted}
-
-    def _guest(self, charge: Object) -> str | None:
-        """A charge with no customer belongs to the address that its receipt went to, if it has one."""
-        email = charge.get("receipt_email") or (charge.get("billing_details") or {}).get("email")
-        if not email:
-            return None
-        matches = list(Customer.objects.filter(email_key=email_key(email)).values_list("id", flat=True)[:2])
-        if not matches:
-            matches = [f"guest_{charge['id']}"]
-            self._import(customers=[rows.customer_row({"id": matches[0], "email": email})])
-        return matches[0] if len(matches) == 1 else None
 
     def _plan_name(self, subscription: Object) -> str:
-        return (
-            " + ".join(dict.fromkeys(self._name_of(item["price"]) for item in subscription["items"]["data"])) or "Plan"
-        )
+        names = [self._name_of(item["price"]) for item in subscription["items"]["data"]]
+        return " + ".join(dict.fromkeys(names)) or "Plan"
 
     def _name_of(self, price: Object) -> str:
         if price["product"] not in self._products:
@@ -156,15 +104,26 @@ class Store:
         return str(self._products[price["product"]] or price.get("nickname") or price["id"])
 
 
-def _over(before: Row, row: Row) -> Row:
-    """Stripe's charge laid over the ledger's. A dispute is never forgotten, whichever news came last."""
-    kept = {name: value for name, value in before.items() if value and (name in KEPT or not row.get(name))}
-    return row | kept
+def _plan_over(before: Subscription, row: Row) -> Row:
+    """A request to cancel that never reached Stripe still stands. One that did ends when the plan is resumed."""
+    resumed = before.status == Subscription.Status.CANCELLED != row["status"]
+    asked_at = [
+        time for time in (None if resumed else before.cancel_requested_at, row.get("cancel_requested_at")) if time
+    ]
+    return row | {"customer": before.customer_id, "cancel_requested_at": min(asked_at, default=None)}
 
 
-def _from_a_file(email: str) -> str | None:
-    matches = list(Customer.objects.filter(email_key=email_key(email)).values_list("id", flat=True)[:2])
-    return matches[0] if len(matches) == 1 and not matches[0].startswith("cus_") else None
+def _charge_over(before: Row, row: Row) -> Row:
+    """Nothing is emptied, so a dispute is never forgotten, whichever news came last."""
+    return row | {name: value for name, value in before.items() if value and (name in KEPT or not row.get(name))}
+
+
+def _refund_over(before: Refund | None, row: Row) -> Row:
+    if before is None:
+        return row
+    # This page may be older than a webhook that came meanwhile, and a refund's status never goes back.
+    status = max(row["status"], before.status, key=PaymentStatus.values.index)
+    return row | {"items": before.items, "created_at": before.created_at, "status": status}
 
 
 def _fetch(resource: str, ids: Iterable[str]) -> list[Object]:

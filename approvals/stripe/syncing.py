@@ -1,12 +1,11 @@
 """Reading a whole Stripe account into the ledger, a page at a time."""
 
-from collections import Counter
-
 from tqdm import tqdm
 
 from approvals.models import SyncCursor
 from approvals.stripe import client
 from approvals.stripe.storing import Store
+from approvals.stripe.writing import Writer
 
 # In this order, each record finds those that it names.
 RESOURCES: dict[str, dict[str, object]] = {
@@ -19,11 +18,11 @@ RESOURCES: dict[str, dict[str, object]] = {
 }
 
 
-def sync(*, restart: bool = False) -> Counter[str]:
+def sync(*, restart: bool = False) -> Writer:
     """Continues from where an interrupted sync stopped. Storing a page twice changes nothing."""
     if restart:
         SyncCursor.objects.all().delete()
-    store = Store()
+    store = Store(Writer(lenient=True))
     for resource, params in RESOURCES.items():
         cursor, _ = SyncCursor.objects.get_or_create(resource=resource)
         if cursor.done:
@@ -37,4 +36,4 @@ def sync(*, restart: bool = False) -> Counter[str]:
         cursor.done = True
         cursor.save()
     SyncCursor.objects.all().delete()
-    return store.tally
+    return store.writer

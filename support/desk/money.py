@@ -12,7 +12,7 @@ from agents.triage.decisions import Conclude, Propose
 from agents.triage.doubts import doubts_about
 from agents.triage.turn_records import Withdrawals
 from approvals import proposals
-from approvals.models import Approval, Payout, State
+from approvals.models import UNFINISHED, Approval, Payout, State
 from approvals.states import DROPPED, ApprovalChanged
 from handoffs import hops
 from handoffs.contracts import Payload
@@ -24,6 +24,7 @@ TOLD_AS: dict[str, str] = {
     Payout.NEEDS_ACTION: "needs_action",
     Payout.REVERSED: "reversed",
 }
+AFTER_WITHDRAWING: dict[str, str] = {State.WITHDRAWN: "withdrawn", State.UNKNOWN: "stopping"}
 KIND_REFUSED = {Limit.NO_REFUND: Approval.Kind.REFUND, Limit.NO_CANCELLATION: Approval.Kind.CANCEL_SUBSCRIPTION}
 
 
@@ -67,24 +68,20 @@ def queue_proposals(
 
 def withdraw_unwanted(case: Case, ticket: Ticket, now: datetime) -> Withdrawals:
     """Withdraw this ticket's approvals. Another ticket's only get a warning, since the words may not be about them."""
-    updates = []
-    unwanted = list(case.to_withdraw)
-    if Limit.NO_REFUND in case.second_thoughts:  # The case knows nothing of what staff proposed.
-        by_staff = ticket.approvals.filter(proposer__isnull=False, state__in=[State.PENDING, State.APPROVED])
+    updates, unwanted = [], list(case.to_withdraw)
+    theirs = Approval.objects.filter(Q(charge__customer=ticket.customer) | Q(subscription__customer=ticket.customer))
+    kinds = [KIND_REFUSED[limit] for limit in case.second_thoughts if ticket.customer]
+    doubted = theirs.filter(kind__in=kinds, state__in=UNFINISHED)
+    if kinds:
+        proposals.lock_records_of(Approval.objects.filter(Q(id__in=unwanted) | Q(id__in=doubted)))
+        by_staff = doubted.filter(subject=ticket.key, proposer__isnull=False)  # The case knows nothing of these.
         unwanted += [str(approval_id) for approval_id in by_staff.values_list("id", flat=True)]
     for approval in proposals.withdraw(tuple(unwanted), now):
-        if approval.proposer_id and not approval.gateway:
-            continue
-        if approval.state == State.WITHDRAWN or approval.state not in DROPPED:
-            updates.append(_update(approval, "withdrawn" if approval.state in DROPPED else "unstoppable"))
-    if case.second_thoughts and ticket.customer:
-        theirs = Approval.objects.filter(
-            Q(charge__customer=ticket.customer) | Q(subscription__customer=ticket.customer)
-        )
-        doubted = theirs.filter(kind__in=[KIND_REFUSED[limit] for limit in case.second_thoughts])
-        caution = f"On ticket {ticket.id}, the customer may since have taken this back or disputed it. Read it first."
-        for approval in proposals.add_caution(doubted.exclude(subject=ticket.key), caution):
-            updates.append(_update(approval, "elsewhere"))
+        if _is_known_to_the_customer(approval) and (approval.state == State.WITHDRAWN or approval.state not in DROPPED):
+            updates.append(_update(approval, AFTER_WITHDRAWING.get(approval.state, "unstoppable")))
+    caution = f"On ticket {ticket.id}, the customer may since have taken this back or disputed it. Read it first."
+    for approval in proposals.add_caution(doubted.exclude(subject=ticket.key), caution):
+        updates += [_update(approval, "elsewhere")] if _is_known_to_the_customer(approval) else []
     return Withdrawals(updates=tuple(updates))
 
 
@@ -94,16 +91,22 @@ def requote(ticket: Ticket, case: Case, now: datetime) -> None:
 
 
 def update_for(news: ApprovalChanged) -> Update | None:
-    """None for the end of a proposal of the staff's, of which the customer has never heard."""
     approval = Approval.objects.select_related("subscription").get(id=news.approval_id)
-    if approval.proposer_id and not approval.gateway:
+    if not _is_known_to_the_customer(approval):
         return None
+    if news.state == State.WITHDRAWN:  # Only staff announce one.
+        return _update(approval, "stopped")
     if approval.proposer_id and news.state == State.LAPSED:  # It was promised, and no policy will propose it again.
         return _update(approval, "failed")
     update = _update(approval, TOLD_AS.get(news.payout, news.state.value))
     if news.state == State.APPROVED and approval.proposed_minor and not approval.proposer_id:
         return update.but(proposed_minor=approval.proposed_minor, note=approval.why_less)
     return update
+
+
+def _is_known_to_the_customer(approval: Approval) -> bool:
+    """They hear of a proposal by staff only once it is approved, which is when it gets its gateway."""
+    return not approval.proposer_id or bool(approval.gateway)
 
 
 def _update(approval: Approval, state: str) -> Update:
@@ -114,6 +117,6 @@ def _update(approval: Approval, state: str) -> Update:
             "amount_minor": approval.amount_minor,
             "currency": approval.currency,
             "plan": approval.subscription.plan if approval.subscription else "",
-            "note": approval.note if state == State.REJECTED else "",  # Other notes are for staff.
+            "note": approval.note if state in ("rejected", "stopped") else "",  # Other notes are for staff.
         }
     )

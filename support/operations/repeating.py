@@ -11,6 +11,7 @@ from django.db import connection
 from django.utils import timezone
 
 from approvals.attention import watch_approvals
+from approvals.errands import schedule_reconciliation
 from handoffs.alerts import watch_queue
 from support.notices.mailing import mail_notices
 
@@ -48,4 +49,5 @@ def running_watcher() -> AbstractContextManager[None]:
 def watch(now: datetime) -> None:
     watch_queue(now)
     watch_approvals(now)
+    schedule_reconciliation(now)
     mail_notices(now)

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from approvals import decisions
+from approvals import decisions, payouts
 from approvals.models import Approval, ApproverLimit, AuditEntry, SecondSignature
 from approvals.states import Refused
 from ledger.models import Reservation
@@ -37,6 +37,27 @@ def test_approving_less_pays_less_frees_the_rest_and_says_why_once(ticket, appro
     assert str(ticket.replies).count("less than the full $15.50. Their reason: “It came back scratched.”") == 1
     assert (books(), read_charge("ch_5001").remaining_minor) == ([[1000], [1000]], 27250)
     assert write("Please refund the tuner").states == []
+    assert write("Please refund all of order 5001").pending == [("ch_5001", 28250 - 1550)]
+
+
+def test_what_an_approver_withheld_is_not_proposed_again(shop, write, approver):
+    shop.plan().load()
+    approve_less(ticket := write("Refund my last payment"), approver, 1000)
+    ticket.reaches("resolved")
+    again = write("Refund my last payment")
+    assert (again.states, "That is what our team approved" in again.reply) == ([], True)
+
+
+def test_an_approval_can_be_stopped_until_its_payout_begins(ticket, approver, payout_held_back, client):
+    approve(ticket, approver)
+    client.force_login(approver)
+    client.post(f"/admin/approvals/approval/{ticket.approval}/change/", {"step": "stop", "reason": "Wrong order."})
+    payouts.pay(ticket.approval)
+    assert (
+        "stopped the refund of $15.50 before it was paid. Their reason: “Wrong order.”"
+        in ticket.reaches("resolved").reply
+    )
+    assert (ticket.states, books(), Reservation.objects.count()) == (["withdrawn"], [[], []], 0)
 
 
 @pytest.mark.parametrize(

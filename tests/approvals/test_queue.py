@@ -42,10 +42,10 @@ def test_the_list_is_oldest_first_with_totals_for_what_is_filtered(queue, signed
     with django_assert_max_num_queries(14):
         context = signed_in.get(QUEUE).context
     assert [approval.amount for approval in context["cl"].result_list] == ["€15.50", "$15.50", "$240.00"]
-    assert context["totals"] == [("€15.50", 1), ("$255.50", 2)]
-    assert signed_in.get(QUEUE, {"currency": "USD"}).context["totals"] == [("$255.50", 2)]
+    assert context["totals"] == [("€15.50", 1, False), ("$255.50", 2, False)]
+    assert signed_in.get(QUEUE, {"currency": "USD"}).context["totals"] == [("$255.50", 2, False)]
     for query in ({"hours": "24"}, {"q": "ch_5002"}, {"q": BOB}):
-        assert signed_in.get(QUEUE, query).context["totals"] == [("€15.50", 1)]
+        assert signed_in.get(QUEUE, query).context["totals"] == [("€15.50", 1, False)]
 
 
 def test_a_decision_leads_to_the_next_that_this_person_can_sign(queue, signed_in, approver):
@@ -55,6 +55,7 @@ def test_a_decision_leads_to_the_next_that_this_person_can_sign(queue, signed_in
     assert signed_in.post(first, {"step": "less", "goods": "need_not", "amount": " 10 ", "reason": "Worn"}).url == last
     assert signed_in.post(last, {"step": "reject", "reason": "No"}).url == QUEUE
     eventually(lambda: books() == [[1000], [1000]])
+    assert signed_in.get(QUEUE, {"state": "all"}).context["totals"] == [("$250.00", 2, False), ("€15.50", 1, True)]
 
 
 def test_a_typed_amount_is_never_ignored_or_lost(ticket, signed_in):

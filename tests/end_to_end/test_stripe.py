@@ -89,7 +89,7 @@ def test_an_approver_works_through_the_queue_and_only_the_payout_worker_has_the_
 
     ben.goto(f"{seamdesk.url}/admin/approvals/approval/?state=all")
     expect(ben.locator(".field-state_shown")).to_have_text(
-        ["failed after it was paid", "paid", "rejected", "pending at the provider", "paid"]
+        ["failed after it was paid", "paid", "rejected", "pending at the provider", "done"]
     )
     with ben.expect_download() as download:
         ben.get_by_role("link", name="Export this list").click()

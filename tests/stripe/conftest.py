@@ -2,7 +2,6 @@ from itertools import count
 
 import pytest
 
-from approvals import errands
 from approvals.models import Errand
 from tests.approvals.conftest import payout_held_back  # noqa: F401
 from tests.servers import eventually
@@ -10,9 +9,7 @@ from tests.stripe import fake
 
 
 @pytest.fixture
-def stripe(settings, monkeypatch):
-    """Stripe as the gateway. Reconciliation does not start by itself unless a test undoes that."""
-    monkeypatch.setattr(errands, "_schedule_reconciliation", lambda now: None)
+def stripe(settings):
     with fake.serving() as served:
         settings.STRIPE_URL, settings.STRIPE_KEY = served.url, fake.WRITE_KEY
         settings.STRIPE_WEBHOOK_SECRETS, settings.PAYOUT_GATEWAY = ["whsec_replaced", fake.WEBHOOK_SECRET], "stripe"

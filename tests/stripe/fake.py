@@ -84,7 +84,8 @@ class FakeStripe:
         return list(self.tables["refunds"].values())
 
     def refunded(self, charge_id=None):
-        return [r["amount"] for r in self.refunds if charge_id in (None, r["charge"]) and r["status"] != "failed"]
+        alive = [refund for refund in self.refunds if refund["status"] not in ("failed", "canceled")]
+        return [refund["amount"] for refund in alive if charge_id in (None, refund["charge"])]
 
     @property
     def writes(self):

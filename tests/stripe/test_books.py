@@ -4,19 +4,19 @@ from io import StringIO
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.utils import timezone
 
-from approvals import errands
+from approvals import manual
 from approvals.models import Approval, Errand, SyncCursor
 from ledger.exporting import export_ledger
 from ledger.models import Charge, Customer, Refund
 from support.notices.models import Notice
+from support.operations.repeating import watch
 from tests.approvals.steps import approve
 from tests.servers import eventually
-from tests.shop import ALICE
+from tests.shop import ALICE, BOB, ago
 from tests.stripe import fake, objects
 from tests.stripe.fake import Refusal, raising
-
-SCHEDULE = errands._schedule_reconciliation
 
 
 def command(*args):
@@ -70,6 +70,8 @@ def test_the_sync_reads_the_odd_corners_of_an_account(account, db):
         objects.charge("ch_isk", "cus_alice", 120000, currency="isk"),
         objects.charge("ch_guest", None, 700, receipt_email=ALICE.upper()),
         objects.charge("ch_nobody", None, 700),
+        objects.charge("ch_released", "cus_alice", 500, captured=False, refunded=True),
+        objects.subscription("sub_term", "cus_alice", cancel_at=objects.ago(-27), canceled_at=objects.ago(300)),
         objects.subscription("sub_ending", "cus_alice", cancel_at_period_end=True, canceled_at=objects.ago(1)),
         objects.subscription(
             "sub_later", "cus_alice", interval_count=3, cancel_at=objects.ago(-200), canceled_at=objects.ago(9)
@@ -84,12 +86,14 @@ def test_the_sync_reads_the_odd_corners_of_an_account(account, db):
     )
     account.refund("ch_1", 900, status="requires_action")
     account.dispute("ch_2")
-    assert "1 charge(s) were left out" in command("sync_stripe")[1]
+    assert command("sync_stripe")[0] == 0
 
     charges = {id_: (row["customer"], row["amount_minor"], row["status"]) for id_, row in by_id("charges").items()}
     assert charges.items() >= {
         ("ch_held", ("cus_alice", 500, "pending")),
         ("ch_part", ("cus_deleted", 300, "succeeded")),
+        ("ch_released", ("cus_alice", 500, "failed")),
+        ("ch_nobody", ("guest_ch_nobody", 700, "succeeded")),
         ("ch_isk", ("cus_alice", 1200, "succeeded")),
         ("ch_guest", ("cus_alice", 700, "succeeded")),
     }
@@ -102,6 +106,7 @@ def test_the_sync_reads_the_odd_corners_of_an_account(account, db):
         "sub_1": ("active", False),
         "sub_ending": ("cancelled", True),
         "sub_later": ("active", False),
+        "sub_term": ("cancelled", False),
         "sub_unpaid": ("cancelled", False),
     }
     assert by_id("refunds")["re_1"]["status"] == "pending"
@@ -113,6 +118,28 @@ def test_the_sync_keeps_what_a_file_knows_and_makes_no_second_customer(account, 
     command("sync_stripe")
     assert (Customer.objects.filter(email=ALICE).count(), by_id("charges")["ch_3"]["customer"]) == (1, "alice")
     assert Charge.objects.values_list("order", "version").get(id="ch_5001") == ("5001", 1)
+
+    account.add(objects.customer("cus_alice", "moved@example.com"), objects.charge("ch_4", "cus_alice", 100))
+    account.add(objects.customer("bob", None), objects.subscription("sub", "bob"))
+    account.dispute("ch_5001")
+    shop.plan(charged=[], customer="bob", cancel_requested_at=ago(9)).load()
+    command("sync_stripe")
+    shop.load()
+    assert (by_id("charges")["ch_4"]["customer"], by_id("charges")["ch_5001"]["disputed"]) == ("alice", True)
+    command("sync_stripe")
+    assert (by_id("customers")["bob"]["email"], by_id("subscriptions")["sub"]["cancel_requested_at"]) == (BOB, ago(9))
+
+
+def test_an_odd_record_is_named_and_stops_nothing_else(account, db, capsys):
+    account.add(objects.charge("ch_coin", "cus_alice", 100, currency="usdc"))
+    account.dispute("ch_1")
+    with pytest.raises(CommandError, match=r"ch_coin: charges\[0\].currency should be an ISO 4217 code"):
+        call_command("sync_stripe")
+    assert {id_: row["disputed"] for id_, row in by_id("charges").items()} == {
+        "ch_1": True,
+        "ch_2": False,
+        "ch_3": False,
+    }
 
 
 def test_an_interrupted_sync_continues_where_it_stopped(account, db):
@@ -170,6 +197,24 @@ def paid(stripe, ticket, approver):
     return stripe.refunds[0]
 
 
+def test_a_file_cannot_fail_a_refund_that_stripe_has_paid(stripe, shop, ticket, paid):
+    shop.refund("ch_5001", 1550, "failed", id=paid["id"]).load()
+    eventually(lambda: Notice.objects.filter(text__contains="is succeeded at Stripe").exists())
+    assert (ticket.fetch().states, Refund.objects.get().status) == (["paid"], "succeeded")
+
+
+def test_a_manual_refund_that_was_wrongly_marked_as_failed_is_not_paid_again(stripe, ticket, write, approver, settings):
+    settings.PAYOUT_GATEWAY, step = "manual", {"actor": approver, "now": timezone.now()}
+    approve(ticket, approver)
+    manual.claim(ticket.approval, **step)
+    manual.record_paid(ticket.approval, reference=stripe.refund("ch_5001", 1550)["id"], **step)
+    manual.record_failed(ticket.approval, reason="A slip", **step)
+
+    settings.PAYOUT_GATEWAY, again = "stripe", write("Please refund the tuner")
+    approve(again, approver)
+    assert (again.reaches("resolved").states, stripe.refunded()) == (["lapsed"], [1550])
+
+
 DRIFTS = {
     "is paid, and Stripe has no refund for it": lambda stripe, ours: stripe.tables["refunds"].clear(),
     "Stripe has re_1 of $15.51": lambda stripe, ours: ours.update(amount=1551),
@@ -206,12 +251,14 @@ def test_reconcile_reports_a_cancelled_plan_that_stripe_will_renew(stripe, shop,
     approve(ticket, approver)
     ticket.reaches("resolved")
     stripe.tables["subscriptions"]["sub"].update(cancel_at_period_end=False, cancel_at=None)
-    assert "and Stripe will renew it" in command("reconcile")[1]
+    assert "and Stripe will renew it" in command("reconcile", "--repair")[1]
+    assert write("Cancel my plan").pending == ["sub"]
 
 
-def test_the_timer_tells_staff_of_a_missed_webhook_and_catches_up(stripe, ticket, paid, monkeypatch):
+def test_the_timer_tells_staff_of_a_missed_webhook_and_catches_up(stripe, ticket, paid):
     paid["status"] = "failed"
-    monkeypatch.setattr(errands, "_schedule_reconciliation", SCHEDULE)
+    for _ in range(2):
+        watch(timezone.now())
     assert ticket.reaches("with_staff").states == ["failed"]
     eventually(lambda: Errand.objects.get().due_at is None)
     assert "as failed" in Notice.objects.get(kind="books_differ").text

@@ -117,6 +117,25 @@ def test_an_unknown_payout_that_may_not_be_sent_again_keeps_its_money_for_a_day(
     assert (standing(), Reservation.objects.count(), stripe.writes) == ("failed", 0, [CREATE])
 
 
+def test_a_payout_that_is_taken_back_while_unknown_is_not_sent_again(stripe, ticket, approver, payout_held_back):
+    stripe.before[CREATE].append(raising(Refusal(429, "rate_limit")))
+    approve(ticket, approver)
+    payouts.pay(ticket.approval)
+    assert "won't try the refund of $15.50 again" in ticket.settled().say("Never mind, I don't want a refund").reply
+    payouts.pay(ticket.approval)
+    assert (standing(), stripe.writes) == ("unknown", [CREATE])
+
+
+@pytest.mark.parametrize(("amount", "state"), [(1550, "paid"), (1000, "approved")])
+def test_after_a_restore_a_payout_that_stripe_already_has_is_not_made_again(
+    stripe, ticket, approver, payout_held_back, amount, state
+):
+    stripe.refund("ch_5001", amount, metadata={"seamdesk_approval": ticket.approval})
+    approve(ticket, approver)
+    payouts.pay(ticket.approval)
+    assert (standing(), stripe.writes) == (state, [])
+
+
 def test_a_refund_that_appears_after_its_approval_failed_is_recorded_and_told(stripe, ticket, approver, webhook):
     stripe.during[CREATE].append(raising(Refusal(400, "charge_not_refundable")))
     approve(ticket, approver)

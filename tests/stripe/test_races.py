@@ -126,14 +126,20 @@ def test_a_withdrawal_just_before_the_call_stops_it(stripe, ticket, approver, ga
     assert (ticket.fetch().states, stripe.writes) == (["withdrawn"], [])
 
 
-@pytest.mark.parametrize("moment", ["before", "during", "after"])
+@pytest.mark.parametrize("moment", ["reading", "before", "during", "after"])
 def test_a_worker_killed_around_the_call(stripe, ticket, approver, gate, moment, guarded, monkeypatch, settings):
-    if not guarded and moment == "before":
+    if not guarded and moment in ("reading", "before"):
         monkeypatch.setattr(leases, "expired", lambda model, now: [])
     elif not guarded:
         monkeypatch.setattr(GATEWAYS["stripe"], "find", lambda approval: None)
         monkeypatch.setattr(GATEWAYS["stripe"], "refresh", lambda approval: None)
-    getattr(stripe, moment)["GET charges" if moment == "before" else CREATE].append(gate.hold)
+    mishaps, request, mishap = {
+        "reading": (stripe.before, "GET charges", gate.hold),
+        "before": (stripe.before, CREATE, lambda: gate.before(fake.raising(fake.Hangup()))),  # It never arrives.
+        "during": (stripe.during, CREATE, gate.hold),
+        "after": (stripe.after, CREATE, gate.hold),
+    }[moment]
+    mishaps[request].append(mishap)
     env = os.environ | {
         "DJANGO_SETTINGS_MODULE": "support.settings",
         "DATABASE": json.dumps(connection.settings_dict, default=str),
@@ -148,7 +154,7 @@ def test_a_worker_killed_around_the_call(stripe, ticket, approver, gate, moment,
             worker.kill()
             worker.wait()
         gate.open()
-        eventually(lambda: len(stripe.refunds) == len(stripe.writes))
+        eventually(lambda: len(stripe.refunds) == (moment in ("during", "after")))
         stripe.forget_keys()
         Approval.objects.update(due_at=timezone.now())  # Its lease runs out.
         payouts.sweep(timezone.now())

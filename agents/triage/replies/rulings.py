@@ -63,6 +63,8 @@ def explained(intent: Intent, ruling: Ruling, policy: Policy) -> str:
             if waiting
             else _("So there's nothing more to refund on that.")
         )
+        if charge.withheld_minor and not waiting:
+            ending = _("That is what our team approved. If you'd like a person to look again, just ask for one.")
         return " ".join([*refunds_on(charge, facts), ending])
     if ruling.rule == Rule.NEVER_SUCCEEDED:
         return _(

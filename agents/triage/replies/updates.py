@@ -14,7 +14,7 @@ def told(update: Update) -> str:
     if update.proposed_minor:
         proposed = format_money(update.proposed_minor, update.currency)
         text += " " + _("Our team approved less than the full {amount}.").format(amount=proposed)
-    if update.state == "rejected" or update.proposed_minor:
+    if update.state in ("rejected", "stopped") or update.proposed_minor:
         text += " " + _("Their reason: “{reason}”").format(reason=update.note)
     return text
 
@@ -43,6 +43,8 @@ def _of_refund() -> dict[str, str]:
         "failed": _("I'm sorry, your refund of {amount} couldn't be paid."),
         "unknown": _("We're still confirming your refund of {amount} with our payment provider. Our team is on it."),
         "elsewhere": _("A refund of {amount} is under way on another of your tickets, so I've alerted our team."),
+        "stopped": _("I'm sorry, our team has stopped the refund of {amount} before it was paid."),
+        "stopping": _("We won't try the refund of {amount} again, but it may already have been paid."),
         "unstoppable": _("The refund of {amount} was already on its way, so I couldn't stop it."),
     }
 
@@ -60,5 +62,7 @@ def _of_cancellation() -> dict[str, str]:
         "failed": _("I'm sorry, cancelling your {plan} plan didn't work."),
         "unknown": _("We're still confirming the cancellation of your {plan} plan. Our team is on it."),
         "elsewhere": _("You asked to cancel your {plan} plan on another ticket, so I've alerted our team."),
+        "stopped": _("I'm sorry, our team has stopped the cancellation of your {plan} plan."),
+        "stopping": _("We won't try again to cancel your {plan} plan, but it may already be cancelled."),
         "unstoppable": _("Cancelling your {plan} plan was already under way, so I couldn't stop it."),
     }

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from approvals import reconciling
 from approvals.gateways.base import Unavailable
+from ledger.file_format import BrokenLedger
 
 DIFFERS, CANNOT = 1, 2
 
@@ -30,7 +31,7 @@ class Command(BaseCommand):
                 self.stdout.write(difference.text)
             if repair:
                 reconciling.repair(found)
-        except Unavailable as error:
+        except (Unavailable, BrokenLedger) as error:
             raise CommandError(error, returncode=CANNOT) from error
         compared = "the approvals, the ledger and Stripe" if settings.STRIPE_KEY else "the approvals and the ledger"
         if found:

@@ -4,7 +4,6 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from approvals.gateways.base import Unavailable
 from approvals.stripe.syncing import sync
-from ledger.file_format import BrokenLedger
 
 
 class Command(BaseCommand):
@@ -15,11 +14,11 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, restart: bool, **options: Any) -> None:
         try:
-            tally = sync(restart=restart)
-        except (Unavailable, BrokenLedger) as error:
+            written = sync(restart=restart)
+        except Unavailable as error:
             raise CommandError(f"{error}\nWhat was read is stored. Run this again to continue.") from error
+        tally = written.tally
         self.stdout.write(f"{tally['added']} added, {tally['updated']} updated, {tally['unchanged']} unchanged.")
-        if tally["skipped"]:
-            self.stdout.write(
-                f"{tally['skipped']} charge(s) were left out, since no single customer has their address."
-            )
+        if written.left_out:
+            problems = "".join(f"\n{record}: {why}" for record, why in written.left_out.items())
+            raise CommandError(f"These records do not fit the ledger, and were left out.{problems}")

@@ -1,0 +1,39 @@
+"""Undoing what a person or a file wrongly told the ledger. A page may be stale, so Stripe is asked again first."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import F, Q
+
+from approvals import attention
+from approvals.stripe import client
+from approvals.stripe.client import Object
+from approvals.stripe.receipts import will_not_renew
+from approvals.stripe.rows import refund_row
+from ledger.models import Charge, PaymentStatus, Refund, Subscription
+from ledger.reservations import lock_records
+
+
+def reinstate_refunds(page: list[Object], now: datetime) -> None:
+    """A refund that is wrongly held to have failed leaves its money free to be paid again."""
+    alive = [refund["id"] for refund in page if refund_row(refund)["status"] != PaymentStatus.FAILED]
+    failed = Refund.objects.filter(status=PaymentStatus.FAILED, charge__in={refund["charge"] for refund in page})
+    for ours in failed.filter(Q(id__in=alive) | Q(imported_as__in=alive) | Q(reference__in=alive)):
+        stripe_id = next(name for name in (ours.imported_as, ours.reference, ours.id) if name in alive)
+        theirs = client.retrieve("refunds", stripe_id)
+        if theirs and (status := refund_row(theirs)["status"]) != PaymentStatus.FAILED:
+            with transaction.atomic():
+                lock_records(charges=[ours.charge_id])
+                Refund.objects.filter(id=ours.id).update(status=status)
+                Charge.objects.filter(id=ours.charge_id).update(version=F("version") + 1)
+                text = f"Refund {stripe_id} on charge {ours.charge_id} was marked as failed here, and is {status} at Stripe."
+                attention.alert_of_difference(f"{text} The ledger counts it again.", now)
+
+
+def resume_plans(page: list[Object]) -> None:
+    """The ledger guards its own cancellations against older files, and would ignore a plan that runs again."""
+    renewing = [subscription["id"] for subscription in page if not will_not_renew(subscription)]
+    for plan in Subscription.objects.filter(id__in=renewing, cancelled_here=True):
+        theirs = client.retrieve("subscriptions", plan.id)
+        if theirs and not will_not_renew(theirs):
+            Subscription.objects.filter(id=plan.id).update(cancelled_here=False)
