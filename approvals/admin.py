@@ -11,7 +11,7 @@ admin.site.register(Approval, ApprovalAdmin)
 @admin.register(ApproverLimit)
 class ApproverLimitAdmin(admin.ModelAdmin[ApproverLimit]):
     fields = ("approver", "currency", "amount")
-    list_display = ("approver", "currency", "__str__")
+    list_display = ("__str__", "currency")
 
 
 @admin.register(SecondSignature)

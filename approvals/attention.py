@@ -34,7 +34,9 @@ def after_step(approval: Approval, now: datetime) -> None:
         what = "needs a second signature" if approval.first_signer_id else "waits for approval"
         alert(Attention.NEW_APPROVAL, approval, what, now)
     elif approval.state == State.UNKNOWN:
-        alert(Attention.PAYOUT_UNKNOWN, approval, "has no known outcome. Don't pay it by hand", now)
+        alert(Attention.PAYOUT_UNKNOWN, approval, "has no known outcome. Don't pay it by hand", now, approval.note)
+    elif approval.state == State.PAYING and approval.payout == Payout.NEEDS_ACTION:
+        alert(Attention.PAYOUT_FAILED, approval, "needs the customer's bank details", now)
     elif approval.state == State.FAILED:
         what = "failed after it was paid" if approval.payout == Payout.REVERSED else "could not be paid"
         alert(Attention.PAYOUT_FAILED, approval, what, now)
@@ -42,9 +44,11 @@ def after_step(approval: Approval, now: datetime) -> None:
         alert(Attention.PAYOUT_FAILED, approval, "was proposed by staff, and has lapsed", now)
 
 
-def alert(kind: Attention, approval: Approval, what: str, now: datetime) -> None:
+def alert(kind: Attention, approval: Approval, what: str, now: datetime, detail: str = "") -> None:
+    """Told once for each `what`."""
     path = reverse("admin:approvals_approval_change", args=[approval.id])
-    raise_alert(kind, f"{approval.id}:{what}", f"“{approval}” {what}.", now, path=path)
+    text = f"“{approval}” ({approval.charge_id or approval.subscription_id}) {what}. {detail}".strip()
+    raise_alert(kind, f"{approval.id}:{what}", text, now, path=path)
 
 
 def alert_of_difference(text: str, now: datetime) -> None:

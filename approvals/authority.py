@@ -5,6 +5,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Q, Sum
 
 from approvals.models import Approval, ApproverLimit, SecondSignature, State
+from ledger.money import format_money
 
 COMMITTED = (State.APPROVED, State.PAYING, State.UNKNOWN, State.PAID)
 
@@ -30,8 +31,12 @@ def over_limit(actor: User, amount_minor: int | None, currency: str) -> str:
     if amount_minor is None or not limits:
         return ""
     if currency not in limits:
-        return f"You have no limit in {currency}, so someone else must approve this."
-    return f"This is above your limit of {limits[currency]}." if amount_minor > limits[currency].amount_minor else ""
+        return f"Your limits do not cover {currency}, so someone else must approve this."
+    return (
+        f"This is above your limit of {format_money(limits[currency].amount_minor, currency)}."
+        if amount_minor > limits[currency].amount_minor
+        else ""
+    )
 
 
 def within_limits(actor: User) -> Q:

@@ -5,14 +5,14 @@ from typing import Any
 
 from django.db.models import F, Q, QuerySet
 
-from approvals.models import Approval, State
+from approvals.models import Approval
 from ledger.models import Charge, Order, Refund, Subscription
 from ledger.money import format_money
 
 Evidence = dict[str, dict[str, Any]]
 WATCHED = {
     "charge": ("amount_minor", "currency", "status", "created_at", "disputed"),
-    "order": ("status", "delivered_at", "tracking", "items"),
+    "order": ("status", "delivered_at", "items"),
     "subscription": ("amount_minor", "cancel_requested_at"),
 }
 
@@ -51,9 +51,9 @@ def outside_change(approval: Approval) -> str:
 
 
 def outdated() -> QuerySet[Approval]:
-    """The approvals that an outside change should lapse."""
+    """The approvals that an outside change has overtaken, in whatever state."""
     changed = Q(charge__version__gt=F("charge_version")) | Q(subscription__status=Subscription.Status.CANCELLED)
-    return Approval.objects.filter(changed, state__in=[State.PENDING, State.APPROVED])
+    return Approval.objects.filter(changed)
 
 
 def _changes(then: Evidence, now: Evidence) -> Iterator[str]:

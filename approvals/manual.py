@@ -37,12 +37,9 @@ def record_paid(approval_id: UUID | str, *, actor: User, reference: str, now: da
         _require_claim(approval, actor)
         if not reference.strip():
             raise Refused("Give the provider's reference.")
-        if (
-            Approval.objects.filter(charge=approval.charge_id, reference=reference.strip())
-            .exclude(charge=None)
-            .exists()
-        ):
-            raise Refused("Another refund of this charge has that reference. Each needs its own.")
+        other = Approval.objects.filter(kind=Approval.Kind.REFUND, reference=reference.strip()).first()
+        if other and approval.kind == Approval.Kind.REFUND:
+            raise Refused(f"“{other}” of charge {other.charge_id} has that reference. Each refund needs its own.")
         record_receipt(approval, Receipt(reference.strip()), now, actor=actor)
         return approval
 

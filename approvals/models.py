@@ -193,6 +193,9 @@ class ApproverLimit(Threshold):
     class Meta:
         constraints = (models.UniqueConstraint(fields=["approver", "currency"], name="one_limit_per_currency"),)
 
+    def __str__(self) -> str:
+        return f"{super().__str__()} for {self.approver}"
+
 
 class SecondSignature(Threshold):
     """Above this, two people approve. Once any is set, a currency without one always needs two."""

@@ -123,4 +123,6 @@ def _finish(held: Approval, now: datetime, receipt: Receipt | None = None, *, tr
             is_news, approval.payout = approval.payout != Payout.UNKNOWN, Payout.UNKNOWN
             move(approval, State.UNKNOWN, now, announce=is_news)
         elif trouble and approval.attempts >= ATTEMPTS_BEFORE_A_NOTICE and approval.state == State.APPROVED:
-            attention.alert(attention.Attention.PAYOUT_FAILED, approval, "is held up: the provider cannot be read", now)
+            attention.alert(
+                attention.Attention.PAYOUT_FAILED, approval, "is held up: the provider cannot be read", now, trouble
+            )

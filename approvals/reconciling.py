@@ -9,6 +9,7 @@ from django.conf import settings
 from approvals import attention
 from approvals.models import UNFINISHED, Approval, State
 from ledger.models import Charge, PaymentStatus, Reservation
+from ledger.money import format_money
 
 DAYS = 45  # Stripe can fail a refund about 30 days after it succeeded.
 
@@ -27,10 +28,12 @@ def differences(since: datetime, now: datetime) -> Iterator[Difference]:
         yield from against_stripe(since, now)
 
 
-def repair(found: list[Difference]) -> None:
-    """Take Stripe's word, as a webhook would have. It moves no money."""
-    for kind, record in dict.fromkeys(difference.record for difference in found if difference.record):
+def repair(found: list[Difference]) -> int:
+    """Take Stripe's word, as a webhook would have. It moves no money. Returns how many records it read."""
+    records = dict.fromkeys(difference.record for difference in found if difference.record)
+    for kind, record in records:
         read_again(kind, record)
+    return len(records)
 
 
 def read_again(kind: str, record: str) -> None:
@@ -53,7 +56,11 @@ def _within_our_books(since: datetime) -> Iterator[Difference]:
     for approval in paid.select_related("refund").iterator():
         refund = approval.refund
         if not refund or refund.status == PaymentStatus.FAILED or refund.amount_minor != approval.amount_minor:
-            yield Difference(f"Approval {approval.id} is paid, and the ledger has no such refund of {approval.amount}.")
+            ours = (
+                f"Approval {approval.id} paid {approval.amount} of charge {approval.charge_id} as {approval.reference}"
+            )
+            theirs = refund and f"it as {refund.status}, for {format_money(refund.amount_minor, approval.currency)}"
+            yield Difference(f"{ours}, and the ledger has {theirs or 'no such refund'}.")
     holders = set(Reservation.objects.values_list("holder", flat=True))
     unfinished = Approval.objects.filter(state__in=UNFINISHED)
     holders -= {str(approval_id) for approval_id in unfinished.values_list("id", flat=True)}

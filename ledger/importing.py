@@ -21,9 +21,10 @@ TABLES: dict[str, type[Model]] = {
 }
 LINKS = {"customer": "customers", "subscription": "subscriptions", "order": "orders", "charge": "charges"}
 BATCH = 500
-# The fields that a ruling can rest on. A new description or invoice link lapses nothing.
+# The fields that a ruling can rest on. A new description, invoice link or tracking number lapses nothing.
 DECISIVE: dict[type[Model], tuple[str, ...]] = {
     Subscription: ("cancel_requested_at", "amount_minor"),
+    Order: ("customer_id", "status", "currency", "delivered_at", "items"),
     Charge: (
         "customer_id",
         "amount_minor",

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Any, ClassVar, cast
 
 from django.contrib import admin, messages
@@ -26,6 +27,8 @@ from approvals.states import Refused
 from handoffs.pages import PageAdmin, badge
 
 QUEUE, PAGE = "admin:approvals_approval_changelist", "admin:approvals_approval_change"
+DECISIONS = {"approve": State.APPROVED, "less": State.APPROVED, "reject": State.REJECTED}
+DOUBLE_CLICK = timedelta(seconds=3)
 
 
 class ApprovalAdmin(PageAdmin[Approval]):
@@ -98,17 +101,20 @@ class ApprovalAdmin(PageAdmin[Approval]):
         try:
             approval = form.take_step(approval, user)
         except Refused as refusal:
-            messages.error(request, f"Nothing was changed. {refusal}")
-            return self.page(request, Approval.objects.get(id=approval.id))
+            approval = Approval.objects.get(id=approval.id)
+            if not _was_just_taken(approval, user, form.cleaned_data.get("step", "")):
+                messages.error(request, f"Nothing was changed. {refusal}")
+                return self.page(request, approval)
         if approval.state == State.LAPSED:
             messages.warning(request, f"This has lapsed, so it cannot be paid. {approval.note}")
             return redirect(request.path)
-        messages.success(request, f"{approval} for {approval.customer}: {approval.standing}.")
-        is_decision = form.cleaned_data["step"] in ("approve", "less", "reject")
-        if is_decision and (following := facts.next_for(user, approval)):
-            return redirect(PAGE, following.id)
         needs_a_payer = approval.gateway == MANUAL and approval.state in (State.APPROVED, State.PAYING)
-        return redirect(request.path if needs_a_payer else QUEUE)
+        to_do = " It has yet to be paid by hand." if needs_a_payer else ""
+        messages.success(request, f"{approval} for {approval.customer}: {approval.standing}.{to_do}")
+        following = facts.next_for(user, approval) if form.cleaned_data["step"] in DECISIONS else None
+        if not following and approval.gateway == MANUAL and user.has_perm("approvals.pay_approval"):
+            following = approval if approval.state == State.PAYING else facts.next_to_pay()
+        return redirect(PAGE, following.id) if following else redirect(QUEUE)
 
     def export(self, request: HttpRequest) -> HttpResponseBase:
         """Of the list as it is filtered."""
@@ -128,3 +134,9 @@ class ApprovalAdmin(PageAdmin[Approval]):
         set_paused(paused, actor=cast(User, request.user), now=timezone.now())
         messages.success(request, "Payouts are paused." if paused else "Payouts are running again.")
         return redirect(QUEUE)
+
+
+def _was_just_taken(approval: Approval, user: User, step: str) -> bool:
+    """The second half of a double click is refused, but its sender should hear that the first worked."""
+    just_now = approval.audit_trail.filter(actor=user, at__gt=timezone.now() - DOUBLE_CLICK)
+    return step in DECISIONS and just_now.filter(state=DECISIONS[step]).exists()

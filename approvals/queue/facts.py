@@ -8,6 +8,7 @@ from django.db.models import Count, F, Func, OuterRef, Q, QuerySet, Subquery, Su
 from django.utils import timezone
 
 from approvals import authority, manual
+from approvals.evidence import outside_change
 from approvals.gateways import MANUAL
 from approvals.models import Approval, State
 from approvals.pausing import current_pause
@@ -43,6 +44,10 @@ def next_for(user: User, after: Approval) -> Approval | None:
     return waiting.filter(later).first() or waiting.first()
 
 
+def next_to_pay() -> Approval | None:
+    return Approval.objects.filter(state=State.APPROVED, gateway=MANUAL).order_by("created_at", "id").first()
+
+
 def page_facts(approval: Approval, user: User) -> dict[str, Any]:
     record = approval.charge or approval.subscription
     others = record.approvals.exclude(id=approval.id).order_by("created_at") if record else []
@@ -54,6 +59,8 @@ def page_facts(approval: Approval, user: User) -> dict[str, Any]:
         "example_amount": approval.amount_minor and to_major(approval.amount_minor // 2, approval.currency),
         "goods_choices": Approval.Goods.choices,
         "subject_url": subject_url(approval.subject_id),
+        "turned_down": [other for other in others if other.state == State.REJECTED or other.why_less][-3:],
+        "changed": approval.state == State.PAYING and approval.gateway == MANUAL and outside_change(approval),
         "others": [(other, badge(other.standing)) for other in others],
         "trail": [
             (entry, entry.amount_minor and format_money(entry.amount_minor, approval.currency))

@@ -34,6 +34,8 @@ class StateFilter(admin.SimpleListFilter):
         yield from others
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Approval]) -> QuerySet[Approval]:
+        if not self.value() and request.GET.get("q"):  # What is searched for is usually finished.
+            return queryset
         return queryset.filter(STANDINGS.get(self.value() or "", ("", Q(state__in=UNFINISHED)))[1])
 
 

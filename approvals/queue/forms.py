@@ -19,7 +19,9 @@ def typed_amount(text: str, currency: str) -> int:
     """In minor units. A comma could be a decimal point or a separator, so it is refused and never guessed at."""
     places = exponent_of(currency)
     if not re.fullmatch(rf"[0-9]{{1,13}}(\.[0-9]{{0,{places}}}0{{0,3}})?", text.strip()):
-        raise Refused(f"Write the amount with digits only, such as {to_major(1250, currency)}.")
+        raise Refused(
+            f"Write the amount in digits, with at most {places} after the point, such as {to_major(1250, currency)}."
+        )
     return to_minor(Decimal(text), currency)
 
 

@@ -26,8 +26,8 @@ def reinstate_refunds(page: list[Object], now: datetime) -> None:
                 lock_records(charges=[ours.charge_id])
                 Refund.objects.filter(id=ours.id).update(status=status)
                 Charge.objects.filter(id=ours.charge_id).update(version=F("version") + 1)
-                text = f"Refund {stripe_id} on charge {ours.charge_id} was marked as failed here, and is {status} at Stripe."
-                attention.alert_of_difference(f"{text} The ledger counts it again.", now)
+                text = f"Refund {stripe_id} on charge {ours.charge_id} was marked as failed here"
+                attention.alert_of_difference(f"{text}, and is {status} at Stripe. The ledger counts it again.", now)
 
 
 def resume_plans(page: list[Object]) -> None:

@@ -72,7 +72,7 @@ def test_less_means_less_and_needs_a_reason(ticket, approver, amount, reason, pr
 
 def test_an_approver_is_held_to_their_limit_in_each_currency(ticket, approver):
     limit = ApproverLimit.objects.create(approver=approver, currency="EUR", amount=100)
-    with pytest.raises(Refused, match="no limit in USD"):
+    with pytest.raises(Refused, match="do not cover USD"):
         approve(ticket, approver)
     limit.currency, limit.amount = "USD", 15
     limit.save()

@@ -86,7 +86,9 @@ def test_the_approver_sees_an_earlier_rejection(ticket, client, approver):
     ticket.settled().say("Please refund the tuner")
     client.force_login(approver)
     assert ticket.states == ["rejected", "pending"]
-    assert "It came back soaked." in client.get(f"/admin/approvals/approval/{ticket.approval}/change/").text
+    assert (
+        "was rejected. It came back soaked." in client.get(f"/admin/approvals/approval/{ticket.approval}/change/").text
+    )
 
 
 def test_a_paid_refund_is_not_corrected_by_the_next_request(ticket, approver):
@@ -98,7 +100,7 @@ def test_a_paid_refund_is_not_corrected_by_the_next_request(ticket, approver):
 def test_news_held_back_during_a_takeover_is_told_after_it(shop, ticket, approver, staff):
     row, person = Ticket.objects.get(), staff("Support")
     staff_actions.reply(row, actor=person, body="I'm on it.", now=timezone.now())
-    shop.change("orders", "5001", tracking="T1").load()
+    shop.change("orders", "5001", delivered_at=ago(3)).load()
     approve(ticket, approver)
     eventually(lambda: not row.runs.filter(closed_at=None).exists())
     assert ticket.fetch().reply == "I'm on it."

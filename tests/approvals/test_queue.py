@@ -84,15 +84,13 @@ def test_the_page_flags_frequent_refunds_disputes_and_what_was_assumed(shop, wri
 
 def test_an_import_lapses_an_approval_by_itself_and_the_page_says_what_changed(shop, ticket, signed_in):
     page = page_of(ticket)
-    shop.change("charges", "ch_5001", description="Reworded").load()
+    shop.change("charges", "ch_5001", description="Reworded").change("orders", "5001", tracking="T1").load()
     assert Approval.objects.get().charge.version == 1
-    shop.refund("ch_5001", 28250).change("orders", "5001", tracking="T1").load()
+    shop.refund("ch_5001", 28250).change("orders", "5001", status="cancelled").load()
     assert ticket.reaches("resolved").states == ["lapsed"]
     html = signed_in.post(page, {"step": "approve", "goods": "need_not"}, follow=True).text
-    assert (
-        "On order 5001, tracking changed from nothing to T1. A refund of $282.50 on charge ch_5001 was made elsewhere."
-        in html
-    )
+    assert "On order 5001, status changed from delivered to cancelled." in html
+    assert "A refund of $282.50 on charge ch_5001 was made elsewhere." in html
     assert books()[0] == []
 
 
@@ -109,6 +107,7 @@ def test_the_export_has_provider_ids_and_keeps_text_as_text(queue, signed_in, ap
         "succeeded",
     ]
     assert paid["provider_reference"] == Approval.objects.get(state="paid").reference != ""
+    assert signed_in.get(QUEUE, {"q": paid["provider_reference"]}).context["cl"].result_count == 1
     assert rejected["note"] == '\'=HYPERLINK("x";"é")\n@two'
 
 
@@ -128,19 +127,32 @@ def test_the_switch_stops_automatic_and_manual_payouts(queue, signed_in, approve
 @pytest.mark.parametrize("reported_by", ["import", "staff"])
 def test_a_manual_refund_can_fail_after_it_was_paid(shop, queue, approver, settings, reported_by):
     settings.PAYOUT_GATEWAY, step = "manual", {"actor": approver, "now": timezone.now()}
-    for ticket in queue[:2]:
+    for ticket in (queue[0], queue[2]):
         approve(ticket, approver)
         manual.claim(ticket.approval, **step)
     manual.record_paid(queue[0].approval, reference="re_9", **step)
     with pytest.raises(Refused, match="has that reference"):
-        manual.record_paid(queue[1].approval, reference="re_9", **step)
+        manual.record_paid(queue[2].approval, reference="re_9", **step)
     queue[0].reaches("resolved")
     if reported_by == "import":
         shop.refund("ch_5001", 1550, "failed", id="re_9").load()
     else:
         manual.record_failed(queue[0].approval, reason="The card is closed.", **step)
     assert "has now told us that it failed" in queue[0].reaches("with_staff").reply
-    assert queue[1].fetch().states == ["paying"]
+    assert queue[2].fetch().states == ["paying"]
+
+
+def test_whoever_claimed_a_payout_is_warned_of_what_happens_before_they_pay(
+    shop, ticket, signed_in, approver, settings
+):
+    settings.PAYOUT_GATEWAY = "manual"
+    approve(ticket, approver)
+    manual.claim(ticket.approval, actor=approver, now=timezone.now())
+    ticket.settled().say("Never mind, I don't want a refund")
+    shop.change("charges", "ch_5001", disputed=True).load()
+    eventually(Notice.objects.filter(text__contains="is claimed, and the ledger has changed").exists)
+    html = signed_in.get(page_of(ticket)).text
+    assert ("The customer took this back" in html, "A dispute was opened on charge ch_5001." in html) == (True, True)
 
 
 def test_approvers_are_told_once_of_a_new_approval_an_ageing_one_and_an_excess(shop, ticket):
@@ -148,7 +160,7 @@ def test_approvers_are_told_once_of_a_new_approval_an_ageing_one_and_an_excess(s
         watch_approvals(timezone.now() + timedelta(hours=hours))
     shop.refund("ch_5001", 28250).refund("ch_5001", 1).load().load()
     assert list(Notice.objects.exclude(kind="escalation").order_by("id").values_list("text", flat=True)) == [
-        "“Refund $15.50” waits for approval.",
-        "“Refund $15.50” is unfinished after 24 hours.",
+        "“Refund $15.50” (ch_5001) waits for approval.",
+        "“Refund $15.50” (ch_5001) is unfinished after 24 hours.",
         "Charge ch_5001 of $282.50 has refunds of $282.51.",
     ]

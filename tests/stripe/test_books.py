@@ -231,7 +231,7 @@ DRIFTS = {
         status="succeeded",
         created_at=Refund.objects.get().created_at,
     ),
-    "the ledger has no such refund": lambda stripe, ours: Refund.objects.update(amount_minor=1),
+    "the ledger has it as succeeded, for $0.01": lambda stripe, ours: Refund.objects.update(amount_minor=1),
     "Charge ch_5001 of $10.00 has refunds of $15.50": lambda stripe, ours: Charge.objects.update(amount_minor=1000),
 }
 

@@ -173,7 +173,10 @@ def test_pending_paid_and_failed_after_paying_are_each_told_in_their_own_words(
     assert "has now told us that it failed" in ticket.reaches("with_staff").reply
     assert "stolen" not in ticket.reply
     assert (standing(), read_charge("ch_5001").remaining_minor) == ("failed after it was paid", 28250)
-    assert (notices("payout_failed"), stripe.writes) == (["“Refund $15.50” failed after it was paid."], [CREATE])
+    assert (notices("payout_failed"), stripe.writes) == (
+        ["“Refund $15.50” (ch_5001) failed after it was paid."],
+        [CREATE],
+    )
 
 
 def test_a_pending_refund_that_fails_was_never_called_paid(stripe, ticket, approver):

@@ -16,7 +16,7 @@ from handoffs.replay import replay
 from ledger.models import Charge
 from support.desk.rehearsal import TicketRehearsal
 from tests.servers import eventually
-from tests.shop import CABLES, GUITAR, TUNER
+from tests.shop import CABLES, GUITAR, TUNER, ago
 
 SENTENCES = [line for file in sorted(EXAMPLES.glob("*.txt")) for line in file.read_text("utf-8").splitlines()]
 POINTED = [
@@ -60,7 +60,7 @@ def test_triage_never_breaks_or_gives_back_more_than_was_paid(shop, write, appro
         for turn in range(6):
             assert ticket.say(message()).ticket["messages"][-1]["author"] == "triage"
             if chance.random() < 0.2:
-                shop.change("orders", "5002", tracking=str(turn)).load()
+                shop.change("orders", "5002", delivered_at=ago(1 + turn)).load()
             for approval in Approval.objects.filter(state="pending").order_by("created_at")[: chance.randint(0, 1)]:
                 step = {"actor": approver, "now": timezone.now()}
                 with suppress(Refused):

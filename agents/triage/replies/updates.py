@@ -21,7 +21,7 @@ def told(update: Update) -> str:
 
 def _of_refund() -> dict[str, str]:
     return {
-        "approved": _("Good news: your refund of {amount} is approved. I'll write again once it's paid."),
+        "approved": _("Your refund of {amount} is approved. I'll write again once it's paid."),
         "processing": _(
             "Your refund of {amount} is approved, and our payment provider is processing it. "
             "I'll write again once it's paid."
@@ -38,7 +38,8 @@ def _of_refund() -> dict[str, str]:
         "rejected": _("I'm sorry, our team looked at the refund of {amount} and couldn't approve it."),
         "withdrawn": _("I've withdrawn the request for a refund of {amount}."),
         "lapsed": _(
-            "Something changed on your payment while the refund of {amount} was waiting, so I've looked again."
+            "Something changed on your purchase while the refund of {amount} was waiting. "
+            "That refund has not been paid, and I've looked again."
         ),
         "failed": _("I'm sorry, your refund of {amount} couldn't be paid."),
         "unknown": _("We're still confirming your refund of {amount} with our payment provider. Our team is on it."),

@@ -17,7 +17,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--days", type=int, default=reconciling.DAYS, help="how far back to look")
-        parser.add_argument("--repair", action="store_true", help="then read the charges that differ again from Stripe")
+        parser.add_argument("--repair", action="store_true", help="then read the records that differ again from Stripe")
 
     def handle(self, *args: Any, days: int, repair: bool, **options: Any) -> None:
         if not 1 <= days <= 10_000:
@@ -29,8 +29,8 @@ class Command(BaseCommand):
             for difference in reconciling.differences(now - timedelta(days=days), now):
                 found.append(difference)
                 self.stdout.write(difference.text)
-            if repair:
-                reconciling.repair(found)
+            if repair and (count := reconciling.repair(found)):
+                self.stderr.write(f"Read {count} record(s) again from Stripe. Run this again to see what is left.")
         except (Unavailable, BrokenLedger) as error:
             raise CommandError(error, returncode=CANNOT) from error
         compared = "the approvals, the ledger and Stripe" if settings.STRIPE_KEY else "the approvals and the ledger"

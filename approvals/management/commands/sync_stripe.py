@@ -16,7 +16,7 @@ class Command(BaseCommand):
         try:
             written = sync(restart=restart)
         except Unavailable as error:
-            raise CommandError(f"{error}\nWhat was read is stored. Run this again to continue.") from error
+            raise CommandError(f"{error} Run this again to continue from where it stopped.") from error
         tally = written.tally
         self.stdout.write(f"{tally['added']} added, {tally['updated']} updated, {tally['unchanged']} unchanged.")
         if written.left_out:
