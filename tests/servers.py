@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from celery.worker import state as worker_state
+from celery.signals import before_task_publish, task_postrun
 
 
 def eventually(condition, seconds=60):
@@ -20,13 +20,26 @@ def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.02)
+        time.sleep(0.05)
     return value
 
 
+_unfinished_tasks = set()
+
+
+@before_task_publish.connect
+def _task_sent(headers, **kwargs):
+    _unfinished_tasks.add(headers["id"])
+
+
+@task_postrun.connect
+def _task_done(task_id, **kwargs):
+    _unfinished_tasks.discard(task_id)
+
+
 def tasks_under_way():
-    """In this process's Celery worker."""
-    return worker_state.reserved_requests or worker_state.active_requests
+    """Those that this process has sent and its worker has not finished, counting any that the broker still holds."""
+    return set(_unfinished_tasks)
 
 
 def missing(what):

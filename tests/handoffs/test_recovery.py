@@ -4,7 +4,6 @@ import time
 from datetime import timedelta
 
 import pytest
-from celery.worker import state as worker_state
 from django.db import transaction
 from django.utils import timezone
 
@@ -15,7 +14,7 @@ from handoffs.contracts import Brief
 from handoffs.models import Handoff, Run
 from support.desk import tasks
 from support.tickets.models import Ticket
-from tests.servers import eventually
+from tests.servers import eventually, tasks_under_way
 
 ASK = "Please refund the tuner"
 
@@ -26,7 +25,7 @@ def order(shop, desk):
 
 
 def idle():
-    eventually(lambda: not worker_state.active_requests)
+    eventually(lambda: not tasks_under_way())
 
 
 def test_a_spent_hop_budget_hands_staff_what_was_gathered(write, configure):

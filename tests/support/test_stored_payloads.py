@@ -1,4 +1,4 @@
-"""Payloads as schema version 1 stored them. Every later release must open them, so the file is never regenerated."""
+"""Payloads as schema version 1 stored them. Every later release must open them, so the files are never regenerated."""
 
 import json
 from functools import partial
@@ -14,14 +14,20 @@ from pydantic import ValidationError
 
 from agents.billing.contracts import BillingBrief, BillingFinding
 from agents.refunds.contracts import RefundsBrief, RefundsFinding
+from agents.tools import Records
+from agents.triage import turn_records
 from agents.triage.case import Case
+from agents.triage.reading import Reading
 from approvals.guards import APPROVAL_GUARDS
+from approvals.models import Approval
 from approvals.states import ApprovalChanged
 from handoffs.contracts import Payload, Summary
-from handoffs.models import Handoff
+from handoffs.models import Handoff, Subject
 from handoffs.runs import MessageArrived
 from ledger.guards import LEDGER_GUARDS, lift_on_sqlite
+from ledger.models import Refund
 from support.desk.money import Referral
+from tests.shop import Shop
 
 CONTRACTS = {
     "case": Case,
@@ -34,7 +40,21 @@ CONTRACTS = {
     "message_event": MessageArrived,
     "approval_event": ApprovalChanged,
 }
-ROWS = map(json.loads, Path(__file__).with_name("payloads_v1.jsonl").read_text().splitlines())
+RECORDED = {
+    **dict.fromkeys(["stored case", "case", "closed case"], Case),
+    **dict.fromkeys(["model", "reading"], Reading),
+    **dict.fromkeys(["read_records", "read_purchases"], Records),
+    "inbox": turn_records.Inbox,
+    "withdrawals": turn_records.Withdrawals,
+    "situation": turn_records.Situation,
+    "conclusion": turn_records.Plan,
+    "pledges": turn_records.Pledges,
+    "reply": turn_records.Reply,
+    "billing brief": BillingBrief,
+    "refunds brief": RefundsBrief,
+}
+FILES = [Path(__file__).with_name(name) for name in ("payloads_v1.jsonl", "recordings_v1.jsonl")]
+ROWS = [json.loads(line) for file in FILES for line in file.read_text().splitlines()]
 STORED = {row["name"]: row["payload"] for row in ROWS}
 
 
@@ -85,3 +105,27 @@ def test_a_run_from_the_first_migration_opens_in_the_log(transactional_db, admin
     assert "3.3 Verifies wrongly" in admin_client.get(f"/admin/handoffs/run/{run.id}/change/").text
     with pytest.raises(CommandError, match="has no recordings"):
         call_command("replay", str(run.id))
+
+
+def test_a_paid_approval_from_the_first_migration_finds_its_refund(transactional_db, admin_client):
+    lift_on_sqlite([*APPROVAL_GUARDS, *LEDGER_GUARDS])
+    first = [("approvals", "0001_initial")]
+    MigrationExecutor(connection).migrate(first)
+    try:
+        shop = Shop().order().refund("ch_5001", 1550).refund("ch_5001", 1550).load()
+        Refund.objects.filter(id="re_2").update(reference="by hand", reserved_at=now())
+        old = MigrationExecutor(connection).loader.project_state(first).apps.get_model("approvals", "Approval")
+        refund = {"kind": "refund", "charge_id": shop.data["charges"][0]["id"], "amount_minor": 1550, "currency": "USD"}
+        paid = {"state": "paid", "gateway": "manual", "reference": "by hand", "policy_version": 1, "created_at": now()}
+        old.objects.create(subject_id=Subject.objects.create(key=str(uuid4())).key, **refund, **paid)
+    finally:
+        call_command("migrate", verbosity=0)
+
+    approval = Approval.objects.get()
+    assert (approval.payout, approval.refund_id) == ("succeeded", "re_2")
+    assert "by hand" in admin_client.get(f"/admin/approvals/approval/{approval.id}/change/").text
+
+
+@pytest.mark.parametrize("name", RECORDED)
+def test_a_stored_recording_opens_whole(name):
+    assert RECORDED[name].model_validate(STORED[name]).stored() == STORED[name]
