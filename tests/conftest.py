@@ -16,6 +16,7 @@ from ledger.guards import lift_on_sqlite
 from support.api.models import create_key
 from support.operations.staff import create_staff
 from support.operations.worker import running_sweeper, running_worker
+from support.tickets.models import Ticket
 from tests.conversation import Conversation
 from tests.servers import eventually, missing, tasks_under_way
 from tests.shop import Shop
@@ -72,7 +73,10 @@ def send(api):
         assert response.status_code < 300, response.content
         return response.json()
 
-    return lambda *args, **fields: Conversation(call, *args, **fields)
+    def peek(ticket_id):
+        return Ticket.objects.values_list("status", flat=True).get(id=ticket_id)
+
+    return lambda *args, **fields: Conversation(call, *args, peek=peek, **fields)
 
 
 @pytest.fixture

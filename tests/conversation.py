@@ -5,8 +5,9 @@ from tests.shop import ALICE
 
 
 class Conversation:
-    def __init__(self, call, text, email=ALICE, **fields):
-        self.call = call
+    def __init__(self, call, text, email=ALICE, peek=None, **fields):
+        """`peek` gives a ticket's status cheaply, so that waiting does not slow a worker in the same process."""
+        self.call, self.peek = call, peek
         self.id = call("/api/v1/tickets", {"customer_email": email, "body": text, **fields})["id"]
 
     def send(self, text):
@@ -21,11 +22,13 @@ class Conversation:
         return self
 
     def settled(self):
-        eventually(lambda: self.fetch().status != "working")
-        return self
+        return self._wait_for(lambda status: status != "working")
 
     def reaches(self, status):
-        eventually(lambda: self.fetch().status == status)
+        return self._wait_for(lambda now: now == status)
+
+    def _wait_for(self, fits):
+        eventually(lambda: (self.peek is None or fits(self.peek(self.id))) and fits(self.fetch().status))
         return self
 
     @property
