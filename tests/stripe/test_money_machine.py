@@ -37,6 +37,11 @@ MISHAPS = {
     "declined": ("during", Refusal(400, "balance_insufficient")),
 }
 which, amounts = st.integers(0, 5), st.sampled_from([900, 900, 500, 1800, 2700])
+attempts = {
+    "mishap": st.sampled_from(list(MISHAPS)),
+    "status": st.sampled_from(["pending", "succeeded"]),
+    "just_before": st.sampled_from([None, None, None, None, "refund", "dispute"]),
+}
 
 
 class Money(RuleBasedStateMachine):
@@ -50,7 +55,6 @@ class Money(RuleBasedStateMachine):
         self.signed_for = {}
 
     def teardown(self):
-        self.seen.update(approval.standing for approval in Approval.objects.all())
         transaction.set_rollback(True)
         self.undo.close()
 
@@ -58,7 +62,7 @@ class Money(RuleBasedStateMachine):
         found = list(Approval.objects.filter(state__in=states).order_by("created_at"))
         return found[number % len(found)] if found else None
 
-    @rule(amount=amounts, cables=st.integers(0, 2), signatures=st.integers(0, 2))
+    @rule(amount=amounts, cables=st.integers(0, 2), signatures=st.sampled_from([2, 2, 1, 0]))
     def propose(self, amount, cables, signatures):
         subject = Subject.objects.create(key=str(uuid4())).key
         asked = {"charge_id": CHARGE, "amount_minor": amount, "items": (CABLE,) * cables, "reason": "Goodwill"}
@@ -86,8 +90,16 @@ class Money(RuleBasedStateMachine):
             with suppress(Refused):
                 decisions.reject(approval.id, actor=self.approvers[0], reason="No", now=timezone.now())
 
-    @rule(mishap=st.sampled_from(list(MISHAPS)), status=st.sampled_from(["succeeded", "pending"]))
-    def work_the_payouts(self, mishap, status):
+    @rule(amount=amounts, **attempts)
+    def propose_approve_and_pay(self, amount, **attempt):
+        """In one step, as steps that are drawn one by one seldom get as far as a payout."""
+        self.propose(amount, cables=1, signatures=2)
+        self.work_the_payouts(**attempt)
+
+    @rule(**attempts)
+    def work_the_payouts(self, mishap, status, just_before):
+        if just_before:
+            self.happen_elsewhere(PRICE - sum(self.stripe.refunded()) or 1, just_before)
         self.stripe.new_refunds_are = status
         for approval in Approval.objects.order_by("created_at"):
             if MISHAPS[mishap]:
@@ -150,6 +162,7 @@ class Money(RuleBasedStateMachine):
     def nothing_is_called_paid_or_dropped_wrongly(self):
         at_stripe = {r["metadata"].get("seamdesk_approval"): r["status"] for r in self.stripe.refunds}
         for approval in Approval.objects.all():
+            self.seen[approval.standing] += 1
             status = at_stripe.get(str(approval.id))
             assert approval.state != "paid" or status in ("succeeded", "failed")
             assert approval.state in ("paying", "unknown", "paid") or status in (None, "failed")
@@ -161,6 +174,6 @@ def test_no_sequence_over_refunds_or_pays_without_approval(stripe, shop, db):
         create_staff(f"{name}@example.com", ["Approvers"])
     SecondSignature.objects.create(currency="USD", amount=10)
     seen = Counter()
-    limits = settings(max_examples=40, stateful_step_count=25, suppress_health_check=list(HealthCheck))
+    limits = settings(max_examples=60, stateful_step_count=12, suppress_health_check=list(HealthCheck))
     run_state_machine_as_test(lambda: Money(stripe, shop, seen), settings=limits)
     assert seen.keys() >= {"paid", "failed", "unknown", "lapsed", "rejected", "withdrawn", "pending at the provider"}
