@@ -14,8 +14,6 @@ from approvals.states import Refused, lapse_if_changed, locked, move, record_ste
 from handoffs import leases
 from ledger import reservations
 
-__all__ = ["approve", "reject", "require_permission", "stop"]
-
 
 def approve(
     approval_id: UUID | str,

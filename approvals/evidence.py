@@ -59,23 +59,25 @@ def outdated() -> QuerySet[Approval]:
 def _changes(then: Evidence, now: Evidence) -> Iterator[str]:
     for record, fields in now.items():
         before = then.get(record)
-        if record.startswith("refund") and fields != before:
-            what = (
-                "failed"
-                if fields["status"] == "failed"
-                else f"is now {fields['status']}"
-                if before
-                else "was made elsewhere"
-            )
-            yield f"A refund of {fields['of']} {what}."
+        if fields == before:
             continue
-        for field in (field for field in fields if before and before.get(field) != fields[field]):
-            if field == "disputed" and fields[field] == "True":
-                yield f"A dispute was opened on {record}."
-            elif field == "items":
-                yield f"The items of {record} changed."
-            elif before:
-                old, new = (
-                    value if value not in ("", "None") else "nothing" for value in (before[field], fields[field])
-                )
-                yield f"On {record}, {field} changed from {old} to {new}."
+        if record.startswith("refund"):
+            yield f"A refund of {fields['of']} {_refund_change(fields['status'], is_new=not before)}."
+        elif before:
+            changed = (field for field in fields if before.get(field) != fields[field])
+            yield from (_field_change(record, field, before.get(field, ""), fields[field]) for field in changed)
+
+
+def _refund_change(status: str, *, is_new: bool) -> str:
+    if status == "failed":
+        return "failed"
+    return "was made elsewhere" if is_new else f"is now {status}"
+
+
+def _field_change(record: str, field: str, old: str, new: str) -> str:
+    if field == "disputed" and new == "True":
+        return f"A dispute was opened on {record}."
+    if field == "items":
+        return f"The items of {record} changed."
+    old, new = ("nothing" if value in ("", "None") else value for value in (old, new))
+    return f"On {record}, {field} changed from {old} to {new}."

@@ -34,6 +34,7 @@ def claim(approval_id: UUID | str, *, actor: User, now: datetime, seen_caution: 
 
 def record_paid(approval_id: UUID | str, *, actor: User, reference: str, now: datetime) -> Approval:
     with locked(approval_id) as approval:
+        require_permission(actor, "pay_approval")
         _require_claim(approval, actor)
         if not reference.strip():
             raise Refused("Give the provider's reference.")
@@ -67,6 +68,5 @@ def may_reverse(approval: Approval) -> bool:
 
 
 def _require_claim(approval: Approval, actor: User) -> None:
-    require_permission(actor, "pay_approval")
     if not may_record(approval, actor):
         raise Refused(f"This is {approval.state}, and you hold no claim on it.")

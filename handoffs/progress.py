@@ -32,6 +32,11 @@ class Progress:
     calls: tuple[Call, ...] = ()
     spent: str = ""
 
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        """Of every accepted finding, in the order of the hops."""
+        return tuple(entry for call in self.calls for entry in call.finding_entries)
+
 
 def progress_of(run: Run) -> Progress:
     calls = run.handoffs.exclude(outcome=Handoff.Outcome.TRANSFERRED).order_by("hop").defer("brief")

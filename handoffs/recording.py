@@ -19,7 +19,7 @@ class Diverged(BaseException):
 
     def __init__(self, hop: int, agent: str, what: str, difference: Difference) -> None:
         super().__init__(describe(hop, agent, what))
-        self.hop, self.agent, self.what, self.difference = hop, agent, what, difference
+        self.what, self.difference = what, difference
 
 
 def describe(hop: int, agent: str, what: str) -> str:

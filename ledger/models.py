@@ -15,6 +15,11 @@ class PaymentStatus(models.TextChoices):
     SUCCEEDED = "succeeded"
     FAILED = "failed"
 
+    @classmethod
+    def further(cls, one: str, other: str) -> str:
+        """A refund goes from pending to succeeded to failed, and never back."""
+        return max(one, other, key=cls.values.index)
+
 
 class Customer(models.Model):
     id = models.CharField(primary_key=True, max_length=ID_LENGTH)

@@ -34,8 +34,7 @@ def recognise_our_refunds(incoming: list[Fields], ids_in_files: Container[str]) 
 def keep_what_was_done_here(before: Fields, fields: Fields) -> None:
     if before.get("reserved_at"):
         fields["items"] = before["items"]
-        # A refund goes from pending to succeeded to failed, and never back.
-        fields["status"] = max(fields["status"], before["status"], key=PaymentStatus.values.index)
+        fields["status"] = PaymentStatus.further(fields["status"], before["status"])
     if "cancelled_here" in before:
         # Only a renewal beyond the cancelled period shows that the file is the newer, and the plan runs again.
         ended_at = before["ends_at"] or before["cancel_requested_at"]

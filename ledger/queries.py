@@ -1,6 +1,7 @@
 """Reading the ledger. Every query is bound to one customer or one charge."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Any, TypeVar
 
 from django.db.models import F, Model, Q, QuerySet, Sum
@@ -16,6 +17,11 @@ def customer_with_email(email: str) -> Customer | None:
     """None when no customer has this address, and when several do."""
     matches = list(Customer.objects.filter(email_key=email_key(email))[:2])
     return matches[0] if len(matches) == 1 else None
+
+
+def refunds_known_as(ids: Collection[str]) -> QuerySet[Refund]:
+    """By a provider's ids. A refund that was made here has an id of ours, and keeps theirs beside it."""
+    return Refund.objects.filter(Q(id__in=ids) | Q(imported_as__in=ids) | Q(reference__in=ids))
 
 
 def read_account(customer_id: str) -> Account:

@@ -59,9 +59,7 @@ def reduce_reservation(*, holder: str, amount_minor: int, withheld_minor: int = 
     Reservation.objects.filter(holder=holder).update(amount_minor=amount_minor, withheld_minor=withheld_minor)
 
 
-def settle_refund(
-    *, holder: str, reference: str, now: datetime, status: str = PaymentStatus.SUCCEEDED, exact: bool = False
-) -> str:
+def settle_refund(*, holder: str, reference: str, now: datetime, exact: bool = False) -> str:
     """Turn a reservation into a refund, and return its id. `exact` vouches that `reference` is the provider's id."""
     reservation = Reservation.objects.get(holder=holder)
     money = {"charge_id": reservation.charge_id, "amount_minor": reservation.amount_minor}
@@ -76,7 +74,7 @@ def settle_refund(
         return match.id
     known_as = reference if exact else ""
     return Refund.objects.create(
-        id=f"re_{holder}", status=status, created_at=now, imported_as=known_as, **money, **ours
+        id=f"re_{holder}", status=PaymentStatus.SUCCEEDED, created_at=now, imported_as=known_as, **money, **ours
     ).id
 
 

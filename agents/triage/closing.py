@@ -104,8 +104,7 @@ def summary_for_staff(escalations: Sequence[Escalate]) -> Summary:
 
 
 def summary_on_stopping(case: Case, progress: Progress, reason: str) -> Summary:
-    findings = [call.finding for call in progress.calls if call.finding]
-    claims = tuple(claim for finding in findings for entry in finding.entries for claim in entry.claims)
+    claims = tuple(claim for entry in progress.entries for claim in entry.claims)
     requests = [Escalate(matter.request, reason) for matter in case.standing(Standing.OPEN, Standing.ASKED)]
     summary = summary_for_staff([Escalate(None, reason, claims=claims), *requests])
     untold = (f"The customer has not been told: {told(update)}" for update in case.updates)

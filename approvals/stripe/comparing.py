@@ -15,6 +15,7 @@ from approvals.stripe.receipts import approval_id_in, is_for, receipt_of, will_n
 from approvals.stripe.rows import refund_row
 from ledger.models import Charge, PaymentStatus, Refund
 from ledger.money import format_money
+from ledger.queries import refunds_known_as
 
 
 def against_stripe(since: datetime, now: datetime) -> Iterator[Difference]:
@@ -46,7 +47,7 @@ def against_stripe(since: datetime, now: datetime) -> Iterator[Difference]:
 
 def _of_outside_refunds(refunds: list[Object]) -> Iterator[Difference]:
     ids, charges = [refund["id"] for refund in refunds], {refund["charge"] for refund in refunds}
-    stored = Refund.objects.filter(Q(id__in=ids) | Q(imported_as__in=ids) | Q(reference__in=ids), charge__in=charges)
+    stored = refunds_known_as(ids).filter(charge__in=charges)
     known = {name: refund for refund in stored for name in (refund.id, refund.reference, refund.imported_as)}
     for refund in (refund for refund in refunds if refund["charge"]):
         row, ours = refund_row(refund), known.get(refund["id"])

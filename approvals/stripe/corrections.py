@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F
 
 from approvals import attention
 from approvals.stripe import client
@@ -11,14 +11,15 @@ from approvals.stripe.client import Object
 from approvals.stripe.receipts import will_not_renew
 from approvals.stripe.rows import refund_row
 from ledger.models import Charge, PaymentStatus, Refund, Subscription
+from ledger.queries import refunds_known_as
 from ledger.reservations import lock_records
 
 
 def reinstate_refunds(page: list[Object], now: datetime) -> None:
     """A refund that is wrongly held to have failed leaves its money free to be paid again."""
     alive = [refund["id"] for refund in page if refund_row(refund)["status"] != PaymentStatus.FAILED]
-    failed = Refund.objects.filter(status=PaymentStatus.FAILED, charge__in={refund["charge"] for refund in page})
-    for ours in failed.filter(Q(id__in=alive) | Q(imported_as__in=alive) | Q(reference__in=alive)):
+    charges = {refund["charge"] for refund in page}
+    for ours in refunds_known_as(alive).filter(status=PaymentStatus.FAILED, charge__in=charges):
         stripe_id = next(name for name in (ours.imported_as, ours.reference, ours.id) if name in alive)
         theirs = client.retrieve("refunds", stripe_id)
         if theirs and (status := refund_row(theirs)["status"]) != PaymentStatus.FAILED:

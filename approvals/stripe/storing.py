@@ -121,8 +121,8 @@ def _charge_over(before: Row, row: Row) -> Row:
 def _refund_over(before: Refund | None, row: Row) -> Row:
     if before is None:
         return row
-    # This page may be older than a webhook that came meanwhile, and a refund's status never goes back.
-    status = max(row["status"], before.status, key=PaymentStatus.values.index)
+    # This page may be older than a webhook that came meanwhile.
+    status = PaymentStatus.further(row["status"], before.status)
     return row | {"items": before.items, "created_at": before.created_at, "status": status}
 
 

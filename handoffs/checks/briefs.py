@@ -112,7 +112,7 @@ def keeps_to_its_subject(hop: Delegation) -> Mismatches:
 @check("3.2")
 def passes_claims_on_unchanged(hop: Delegation) -> Mismatches:
     """So an origin never improves on its way downstream."""
-    accepted = _by_origin(claim for call in hop.progress.calls for claim in _claims(call.finding_entries))
+    accepted = _by_origin(_claims(hop.progress.entries))
     for claim in hop.brief.claims:
         if not (sources := accepted[claim.origin]):
             yield "an accepted claim", _named(claim)

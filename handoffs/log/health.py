@@ -1,4 +1,4 @@
-"""How well the seams held over a period. Every figure is summed in the database."""
+"""How well the seams held over a period. The database does the counting, and no payload is loaded."""
 
 from collections import Counter
 from collections.abc import Iterable

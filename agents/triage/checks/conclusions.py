@@ -65,7 +65,7 @@ def queues_nothing_ruled_out(case: Case, conclusion: Conclude, progress: Progres
 
 @check("2.6")
 def queues_what_refunds_proposed(case: Case, conclusion: Conclude, progress: Progress) -> Mismatches:
-    proposed = [entry for entry in _accepted(progress) if isinstance(entry, Ruling) and entry.proposal]
+    proposed = [entry for entry in progress.entries if isinstance(entry, Ruling) and entry.proposal]
     queued = [outcome.ruling for outcome in conclusion.outcomes if isinstance(outcome, Propose)]
     return unequal("proposals", proposed, queued)
 
@@ -73,7 +73,7 @@ def queues_what_refunds_proposed(case: Case, conclusion: Conclude, progress: Pro
 @check("3.2")
 def rests_on_accepted_findings(case: Case, conclusion: Conclude, progress: Progress) -> Mismatches:
     accepted: dict[str | None, set[str]] = defaultdict(set)
-    for entry in _accepted(progress):
+    for entry in progress.entries:
         accepted[entry.request_id].update(part.model_dump_json() for part in (entry, *entry.claims))
     for outcome in conclusion.outcomes:
         request_id = outcome.request.id if outcome.request else None
@@ -120,10 +120,6 @@ def remembers_what_still_stands(case: Case, conclusion: Conclude, after: Case, r
 
 
 CLOSING_CHECKS = (leaves_no_request_hanging, remembers_what_still_stands)
-
-
-def _accepted(progress: Progress) -> list[Entry]:
-    return [entry for call in progress.calls for entry in call.finding_entries]
 
 
 def _source(outcome: Outcome) -> Entry | None:

@@ -31,7 +31,7 @@ def dossier_for(agent: str, case: Case, customer: Customer | None, progress: Pro
 
 
 def _for_a_ruling(requests: list[CustomerRequest], progress: Progress) -> dict[str, Facts]:
-    answers = [entry for call in progress.calls for entry in call.finding_entries if isinstance(entry, Answer)]
+    answers = [entry for entry in progress.entries if isinstance(entry, Answer)]
     return {
         request.id: dict(request.references) | dict(request) | dict(answer)
         for request in requests
