@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: demo test lint install lock
+.PHONY: demo test lint install lock reader benchmark small-model
 
 demo: install  ## Serve the demo shop on 127.0.0.1
 	$(BIN)/seamdesk demo --port $(PORT)
@@ -17,6 +17,16 @@ lint: .venv/dev-installed  ## Check style, types, imports and migrations
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/seamdesk makemigrations --check --dry-run
+
+reader: install  ## Refit the shipped reader, after a change to its examples
+	$(BIN)/seamdesk prepare_reader --ship
+	SEAMDESK_EMBEDDING_MODEL=none $(BIN)/seamdesk prepare_reader --ship
+
+benchmark: install  ## Measure the local reader on the benchmark conversations
+	$(BIN)/python -m benchmarks.reader
+
+small-model: .venv/dev-installed  ## Play them against a real small model; needs llama.cpp, and takes ARGS
+	$(BIN)/python -m benchmarks.small_model $(ARGS)
 
 install: .venv/installed  ## Create .venv, with the seamdesk command in it
 

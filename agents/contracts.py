@@ -59,6 +59,7 @@ class Mention(Contract):
     role: Role = Role.ASKED
     quantity: int | None = None
     plural: bool = False
+    listed: bool = False  # Joined to another by "and".
     by_price: Literal["dearest", "cheapest"] | None = None
     # Surely names a thing. If no record fits it, billing asks and does not pass over it.
     definite: bool = False
@@ -91,6 +92,9 @@ class References(Contract):
     further: bool = False  # "The other mug too": on top of an earlier refund.
     tangled: bool = False  # Some of the things named may be ruled out, and the reader cannot tell which.
     part_only: bool = False  # A share that the policy has no rule for, such as half or the postage.
+    unconfirmed: bool = False  # A refund is meant, but was not plainly asked for. The customer is shown it first.
+    plural: bool = False  # "Refund them".
+    stops_order: bool = False  # "Cancel my order", with no refund asked for in so many words.
     chosen: tuple[Target, ...] = ()  # Picked from a list that triage gave.
     offered: tuple[Target, ...] = ()  # That list, when the answer to it was not a plain pick.
     last_discussed: tuple[Target, ...] = ()

@@ -24,6 +24,7 @@ from handoffs.log.sequence import sequence_of
 from handoffs.models import MICROS, Breaker, Handoff, Run
 from handoffs.modes import MODES, mode_name
 from handoffs.pages import PageAdmin, badge, subject_url
+from handoffs.pausing import models_are_paused
 from handoffs.specialists import SPECIALISTS
 
 PERIODS = {"1": "24 hours", "7": "7 days", "30": "30 days"}
@@ -132,6 +133,7 @@ class HandoffAdmin(PageAdmin[Handoff]):
             "breakers": Breaker.objects.exclude(opened_at=None),
             "queue_age": queue_age(now),
             "spent_today": budgets.spent_today(now) / MICROS,
+            "models_are_paused": models_are_paused(),
             "daily_cap": config().max_daily_cost,
         }
         return self.render(request, "admin/handoffs/health.html", "Seam health", context)

@@ -15,6 +15,7 @@ class Alert(StrEnum):
     BREAKER_OPEN = auto()
     DAILY_CAP_SPENT = auto()
     QUEUE_AGEING = auto()
+    MODEL_FAILING = auto()
 
 
 # Sent with `kind`, `key`, `text`, `path` and `now`, perhaps many times. One key is one condition, until it is cleared.

@@ -167,6 +167,10 @@ class ModelCall(models.Model):
     model = models.CharField(max_length=200)
     input_tokens = models.PositiveBigIntegerField(default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
+    cache_read_tokens = models.PositiveBigIntegerField(default=0)  # These two are parts of the input.
+    cache_write_tokens = models.PositiveBigIntegerField(default=0)
+    seconds = models.FloatField(default=0)
+    failure = models.CharField(max_length=32, blank=True)
     micros = models.PositiveBigIntegerField(default=0)
     at = models.DateTimeField(default=timezone.now)
 
@@ -175,6 +179,18 @@ class ModelCall(models.Model):
 
     def __str__(self) -> str:
         return f"{self.agent} asked {self.model}"
+
+
+class ModelPause(models.Model):
+    """While its one row exists, no language model is called. See `handoffs.pausing`."""
+
+    since = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Models paused since {self.since}"
 
 
 class DailySpend(models.Model):

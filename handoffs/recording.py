@@ -8,6 +8,7 @@ from handoffs.contracts import Payload
 from handoffs.differences import Difference, differences
 from handoffs.digests import digest
 from handoffs.models import Recording, Run
+from handoffs.pausing import models_are_paused
 from handoffs.scope import Scope, current_scope
 
 P = TypeVar("P", bound=Payload)
@@ -73,6 +74,7 @@ class Playback:
 
     def __init__(self, run: Run, *, live: bool) -> None:
         self.live = live
+        self.models_are_paused = live and models_are_paused()  # Asked now, as a replay cannot reach the database.
         self.rows = list(run.recordings.order_by("id"))
         self.values = {row.digest: row.value for row in self.rows if row.value is not None}
         self.awaited = [row for row in self.rows if row.kind == Kind.OUTPUT]

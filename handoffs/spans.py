@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
 from opentelemetry.trace import SpanKind
@@ -12,6 +13,9 @@ from handoffs.digests import digest
 from handoffs.models import MICROS, Event, Handoff, ModelCall, Run
 from handoffs.modes import LOSE_CONSTRAINTS
 from handoffs.scope import Scope
+
+if TYPE_CHECKING:
+    from handoffs.metering import Completion
 
 logger = logging.getLogger("handoffs.hops")
 Outcome = Handoff.Outcome
@@ -58,8 +62,8 @@ def tool_call(scope: Scope, name: str) -> Iterator[None]:
 
 
 @contextmanager
-def model_call(scope: Scope, provider: str, model: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function that takes the input and output tokens."""
+def model_call(scope: Scope, provider: str, model: str) -> Iterator[Callable[["Completion[Any]"], None]]:
+    """Yields a function that reports the call's tokens, and any failure."""
     named = {
         "gen_ai.operation.name": "chat",
         "gen_ai.provider.name": provider,
@@ -67,16 +71,20 @@ def model_call(scope: Scope, provider: str, model: str) -> Iterator[Callable[[in
         "gen_ai.agent.name": scope.agent,
     }
 
-    def count_tokens(input_tokens: int, output_tokens: int) -> None:
-        for token_type, count in (("input", input_tokens), ("output", output_tokens)):
+    def report(completion: "Completion[Any]") -> None:
+        for token_type, count in (("input", completion.input_tokens), ("output", completion.output_tokens)):
             span.set_attribute(f"gen_ai.usage.{token_type}_tokens", count)
             telemetry.TOKENS.record(count, named | {"gen_ai.token.type": token_type})
+        span.set_attribute("gen_ai.usage.cache_read.input_tokens", completion.cache_read_tokens)
+        span.set_attribute("gen_ai.usage.cache_write.input_tokens", completion.cache_write_tokens)
+        if completion.failure:
+            telemetry.mark_failed(span, str(completion.failure))
 
     with (
         telemetry.span(f"chat {model}", named | _ids(scope.run), kind=SpanKind.CLIENT) as span,
         telemetry.timed(telemetry.MODEL_DURATION, named),
     ):
-        yield count_tokens
+        yield report
 
 
 def report_cost(turn: ModelCall) -> None:

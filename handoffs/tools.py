@@ -24,6 +24,11 @@ def uses_only_its_own_tools(name: str, own: Collection[str]) -> Mismatches:
         yield f"one of {sorted(own)}", name
 
 
+def require_own_tool(scope: Scope, name: str, own: Collection[str]) -> None:
+    if found := uses_only_its_own_tools.violations(scope.agent, name[:64], own):
+        scope.halt(Halted(Handoff.Outcome.REJECTED, f"it reached for the tool {name[:64]}", found))
+
+
 @dataclass(frozen=True)
 class Tool(Generic[P]):
     """A read-only function. Within one stage of a hop, the same arguments give the same result."""
@@ -40,10 +45,8 @@ class Tool(Generic[P]):
         if scope is None:
             return self.function(*arguments)
         scope.require_not_halted()
-        if scope.tools is not None and (
-            found := uses_only_its_own_tools.violations(scope.agent, self.name, scope.tools)
-        ):
-            scope.halt(Halted(Handoff.Outcome.REJECTED, f"it reached for the tool {self.name}", found))
+        if scope.tools is not None:
+            require_own_tool(scope, self.name, scope.tools)
         key = (self.name, digest(to_jsonable_python(arguments)))
         if key not in scope.results:
             scope.results[key] = scope.stand_ins.get(self.result_type) or self._result(scope, key[1], arguments)

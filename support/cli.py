@@ -21,6 +21,8 @@ Usage: seamdesk COMMAND [options]
   sync_stripe      Read a Stripe account into the ledger
   reconcile        Print each difference between our books and Stripe's
   payouts          Pause or resume all payouts
+  models           Pause or resume all calls to language models
+  doctor           Try the database, the reader and each agent's model
   create_staff     Create a staff account
   create_api_key   Print a new API key
   ask              Open a ticket as a customer, and print its hops and reply
@@ -28,11 +30,12 @@ Usage: seamdesk COMMAND [options]
   replay           Run a run again with no side effect, and show the first difference
   export_handoffs  Print the handoff log as JSON Lines
   classify         Print the intent of each text in a JSON Lines file
+  train            Teach the reader from staff's corrections, or from a CSV of past tickets
   prepare_reader   Fetch the embedding model and fit the reader
 
 `seamdesk COMMAND --help` describes one. `seamdesk help --commands` lists Django's too.
 """
-NEED_NO_DATABASE = {"check", "classify", "makemigrations", "migrate", "prepare_reader", "showmigrations", "sqlmigrate"}
+NEED_NO_DATABASE = {"check", "makemigrations", "migrate", "prepare_reader", "showmigrations", "sqlmigrate"}
 
 
 def main() -> None:

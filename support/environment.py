@@ -23,6 +23,8 @@ from pydantic import (
     model_validator,
 )
 
+from agents.llm.choices import ModelSetting
+
 SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
 
 
@@ -44,6 +46,11 @@ class Environment(BaseModel):
     reconcile_hours: float = Field(6, ge=0.1, le=24 * 30)
     approval_alert_hours: PositiveFloat = Field(24, le=24 * 365)
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    triage_model: ModelSetting = None
+    billing_model: ModelSetting = None
+    refunds_model: ModelSetting = None
+    cascade: bool = True
+    cloudwatch_namespace: str = Field("", pattern=r"^[A-Za-z0-9_./#-]{1,255}$")
     max_calls: int = Field(6, ge=1, le=100)
     max_seconds: PositiveFloat = Field(120, le=86400)
     max_tokens: int = Field(50_000, ge=1, le=10**9)

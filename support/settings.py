@@ -21,6 +21,9 @@ CACHE_DIR = _env.cache
 DEMO = _env.demo
 EMBEDDED = not _env.database_url
 EMBEDDING_MODEL = _env.embedding_model
+AGENT_MODELS = {"triage": _env.triage_model, "billing": _env.billing_model, "refunds": _env.refunds_model}
+CASCADE = _env.cascade
+CLOUDWATCH_NAMESPACE = _env.cloudwatch_namespace
 PAYOUT_GATEWAY = _env.gateway
 STRIPE_KEY = _env.stripe_key
 STRIPE_WEBHOOK_SECRETS = _env.stripe_webhook_secret.replace(",", " ").split()
@@ -31,6 +34,7 @@ APPROVAL_ALERT_HOURS = _env.approval_alert_hours
 WORKER_THREADS = _env.worker_threads
 SWEEP_SECONDS = 1.0
 WATCH_SECONDS = 2.0
+TRAINING_POLL_SECONDS = 10.0
 HANDOFFS = {
     "supervisor": "triage",
     "graph": {"triage": ["billing", "refunds"]},
@@ -70,6 +74,7 @@ INSTALLED_APPS = [
     "approvals",
     "support.notices",
     "support.tickets",
+    "support.teaching",
     "support.desk",
     "support.api",
     *(["support.portal", "support.demo"] if DEMO else []),
@@ -158,11 +163,15 @@ LOGGING = {
             "timestamp": "time",
         },
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _log_format, "filters": ["run"]}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": _log_format, "filters": ["run"]},
+        "bare": {"class": "logging.StreamHandler"},
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         **{package: {"level": "INFO"} for package in ("agents", "approvals", "handoffs", "support")},
         **{noisy: {"level": "ERROR"} for noisy in ("django.request", "waitress.queue", "huggingface_hub")},
+        "support.operations.cloudwatch": {"handlers": ["bare"], "propagate": False},
         # A line for every hop suits a log store, and would drown a terminal.
         "handoffs.hops": {"level": "INFO" if _log_format == "json" else "WARNING"},
     },

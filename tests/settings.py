@@ -15,11 +15,17 @@ atexit.register(_cleanup.close)
 _home = Path(_cleanup.enter_context(tempfile.TemporaryDirectory()))
 
 for _name in list(os.environ):
-    if _name.startswith(("DATABASE_URL", "REDIS_URL", "SEAMDESK_", "OTEL_")) and _name != "SEAMDESK_CACHE":
+    if (
+        _name.startswith(("DATABASE_URL", "REDIS_URL", "SEAMDESK_", "OTEL_", "AWS_", "OPENAI_"))
+        and _name != "SEAMDESK_CACHE"
+    ):
         del os.environ[_name]
 # `make test` fetches the embedding model beforehand, so that no test reaches beyond this machine.
 os.environ.update(SEAMDESK_HOME=str(_home), SEAMDESK_GATEWAY="sandbox", HF_HUB_OFFLINE="1")
 os.environ.update(SEAMDESK_STRIPE_URL="http://127.0.0.1:1", NO_PROXY="127.0.0.1", no_proxy="127.0.0.1")
+os.environ.update(AWS_ACCESS_KEY_ID="AKIAONLYFORTESTS", AWS_SECRET_ACCESS_KEY="dummy", AWS_EC2_METADATA_DISABLED="true")
+os.environ.update(AWS_CONFIG_FILE=os.devnull, AWS_SHARED_CREDENTIALS_FILE=os.devnull)
+os.environ.update(AWS_ENDPOINT_URL="http://127.0.0.1:1", SEAMDESK_OPENAI_KEY="AKIAONLYFORTESTS")
 
 from support.settings import *  # noqa: E402, F403
 from support.settings import DATABASES, HANDOFFS  # noqa: E402

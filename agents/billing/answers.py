@@ -34,6 +34,7 @@ class Enquiry:
     account: Account
     references: References
     constraints: tuple[CustomerConstraint, ...]
+    only: tuple[Target, ...] = ()  # The purchases to look among, if not all.
 
     @classmethod
     def into(cls, request: CustomerRequest, brief: BillingBrief, account: Account) -> "Enquiry":
@@ -42,7 +43,7 @@ class Enquiry:
 
     @cached_property
     def purchases(self) -> list[Purchase]:
-        return purchases_of(self.account)
+        return [purchase for purchase in purchases_of(self.account) if not self.only or purchase.target in self.only]
 
     def candidates(self, suits: Callable[[Purchase], object], *, must_fit: bool) -> list[Purchase]:
         """The purchases that the references leave, preferring those that suit the request."""
@@ -70,9 +71,15 @@ class Enquiry:
 def refund(enquiry: Enquiry) -> Found:
     if not enquiry.account.charges:
         return NOTHING
-    targets = refund_targets(enquiry.account, enquiry.purchases, enquiry.references, enquiry.constraints)
+    under_way = [p for p in enquiry.purchases if p.order and p.order.status in ("pending", "shipped")]
+    is_vague = enquiry.references.stops_order and not enquiry.references.point_at_something
+    purchases = under_way if is_vague and under_way and not enquiry.references.chosen else enquiry.purchases
+    targets = refund_targets(enquiry.account, purchases, enquiry.references, enquiry.constraints)
     if not targets:
         return Found(Conclusion.ALL_KEPT, [])
+    charges = [enquiry.account.charges.get(target.charge or "") for target in targets]
+    if enquiry.references.unconfirmed and any(charge and charge.remaining_minor for charge in charges):
+        raise Unsure(Gap.UNCONFIRMED, targets)
     return Found(Conclusion.FOUND, targets, unexplained_amount(enquiry.account, targets, enquiry.references))
 
 
@@ -174,6 +181,15 @@ ANSWERS: dict[Intent, Callable[[Enquiry], Found]] = {
     Intent.SUBSCRIPTION_QUESTION: subscription_details,
     Intent.CANCEL_SUBSCRIPTION: cancellation,
 }
+
+
+def resolve(intent: Intent, enquiry: Enquiry) -> Found | Unsure:
+    if intent not in ANSWERS:
+        return Unsure(Gap.NOT_MINE, [])
+    try:
+        return ANSWERS[intent](enquiry)
+    except Unsure as doubt:
+        return doubt
 
 
 def _subscriptions(enquiry: Enquiry) -> list[Purchase]:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from agents.billing.contracts import MAX_CANDIDATES, Gap, Unsure
 from agents.billing.items import Line, lines_named, lines_of, lines_priced, quantity_meant, told_apart
-from agents.billing.purchases import Purchase, described, is_amount
+from agents.billing.purchases import Purchase, described, is_amount, plans_named
 from agents.contracts import Mention, References, Role, Target
 from ledger.items import Item, as_items, units
 
@@ -30,7 +30,9 @@ def named(pool: list[Purchase], mentions: list[Mention], references: References)
     for roles in ([Role.ASKED], [Role.FAULTY], [Role.MENTIONED, Role.BOUGHT]):
         found = [(mention, fitting) for mention, fitting in matches if fitting and mention.role in roles]
         lost = any(mention.definite and not fitting and mention.role in roles for mention, fitting in matches)
-        if (lost and _is_a_doubt(roles[0], matches, lines, references)) or (references.tangled and len(found) > 1):
+        if (lost and _is_a_doubt(roles[0], matches, lines, references)) or (
+            references.tangled and found and len(lines) > 1
+        ):
             raise Unsure(Gap.NO_SUCH_ITEM, _line_targets(lines) if len(pool) == 1 else [p.target for p in pool])
         if found:
             return _confirmed(_settled(found), roles[0], matches, references)
@@ -60,13 +62,15 @@ def implied(meant: list[Purchase], references: References, *, has_exceptions: bo
     return {}
 
 
-def kept(meant: list[Purchase], mentions: list[Mention], references: References, *, is_decisive: bool) -> Basket:
-    """The items ruled out. They are decisive when the refund is for all the others."""
+def kept(meant: list[Purchase], purchases: list[Purchase], mentions: list[Mention], references: References) -> Basket:
+    """The items ruled out. One that is nowhere in the account may be another name for an item that is wanted."""
     lines = lines_of(meant)
     basket: Basket = defaultdict(Counter)
     for mention in mentions:
         fitting = lines_named(mention, lines)
-        lost = not fitting and is_decisive and len(lines) > 1
+        lost = (
+            bool(lines) and not fitting and not holding(purchases, [mention]) and not plans_named(purchases, [mention])
+        )
         if lost or (len(fitting) > 1 and not mention.plural):
             if picked(references):
                 continue  # The customer has since settled it by choosing from a list.
@@ -93,7 +97,8 @@ def _is_a_doubt(role: Role, matches: Matches, lines: list[Line], references: Ref
     if references.topic == "subscription" and not any_found:
         return False
     if role == Role.FAULTY:
-        return not any_found and not references.whole_order and len(lines) > 1
+        in_a_list = sum(mention.definite and mention.role == role and mention.listed for mention, _ in matches) > 1
+        return (in_a_list or not any_found) and not references.whole_order and len(lines) > 1
     return role == Role.ASKED
 
 
@@ -141,6 +146,8 @@ def _confirmed(basket: Basket, role: Role, matches: Matches, references: Referen
     ]
     if left_out:
         raise Unsure(Gap.NO_SUCH_ITEM, as_targets(basket) + list(dict.fromkeys(left_out)))
+    if references.plural and role != Role.ASKED and basket != whole and _is_one_of_several(basket, lines):
+        raise Unsure(Gap.SEVERAL_ITEMS, as_targets(basket) + _line_targets(lines[:1]))
     # "The lamp is broken, refund the order" and a list of things bought could each mean a part or the whole.
     in_passing = role == Role.MENTIONED and sum(map(len, basket.values())) > 1
     if in_passing and len(basket) > 1:
@@ -148,6 +155,10 @@ def _confirmed(basket: Basket, role: Role, matches: Matches, references: Referen
     if role != Role.ASKED and basket != whole and (references.names_the_order or in_passing):
         raise Unsure(Gap.SEVERAL_ITEMS, as_targets(basket) + as_targets(whole))
     return basket
+
+
+def _is_one_of_several(basket: Basket, lines: list[Line]) -> bool:
+    return sum(items.total() for items in basket.values()) == 1 and lines[0].item.quantity > 1
 
 
 def _picked_by_detail(lines: list[Line], references: References) -> Basket:

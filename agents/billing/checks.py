@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from agents.billing.answers import ANSWERS, Enquiry, Found
+from agents.billing.answers import Enquiry, Found, resolve
 from agents.billing.contracts import Answer, BillingBrief, BillingFinding, Conclusion, Gap, Unresolved, Unsure
 from agents.claims import cites_only_this_customer, claims_match_the_ledger, records_named_by
 from agents.contracts import CustomerRequest, Intent, Target
@@ -58,12 +58,12 @@ def keeps_within_item_limits(brief: BillingBrief, finding: BillingFinding) -> Mi
 
 @check("2.5")
 def follows_the_references(brief: BillingBrief, finding: BillingFinding) -> Mismatches:
-    """Where the references settle the answer, it must be that one. Only an item's name is left to judgement."""
+    """Where the references settle the answer, it must be that one. Where they do not, there is none."""
     for answer, _, by_code in _resolved_again(brief, finding):
         if isinstance(by_code, Found):
             given = Found(answer.conclusion, list(answer.targets), answer.asked_minor)
             yield from unequal(answer.request_id, by_code._asdict(), given._asdict())
-        elif by_code.gap != Gap.NO_SUCH_ITEM:
+        else:
             yield (
                 f"no answer, as the references lead to {by_code.gap}",
                 f"{answer.conclusion}: {_named(*answer.targets)}",
@@ -97,12 +97,7 @@ def _resolved_again(
     account, requests = read_records(brief.customer_id).account, {request.id: request for request in brief.requests}
     for answer in finding.determined:
         request = requests[answer.request_id]
-        by_code: Found | Unsure
-        try:
-            by_code = ANSWERS[request.intent](Enquiry.into(request, brief, account))
-        except Unsure as doubt:
-            by_code = doubt
-        yield answer, request, by_code
+        yield answer, request, resolve(request.intent, Enquiry.into(request, brief, account))
 
 
 def _within(target: Target, most: Target) -> bool:

@@ -31,6 +31,7 @@ class Gap(StrEnum):
     SEVERAL_ITEMS = auto()
     NO_SUCH_RECORD = auto()
     NO_SUCH_ITEM = auto()
+    UNCONFIRMED = auto()  # The candidates are what the refund would be for, if the customer does want one.
     NO_INVOICE = auto()
     NOT_MINE = auto()  # No work for billing. It cannot say whose it is: triage decides.
 

@@ -33,9 +33,11 @@ def refund_targets(
         if references.whole_order and not references.every_order:
             pool = baskets.holding(pool, kept) or pool
         meant = given or the_one(described(pool, references, must_fit=not references.offered), references)
+        if not given and not any(purchase.order for purchase in meant):
+            _require_no_goods_meant(meant, purchases, references)
         basket = baskets.implied(meant, references, has_exceptions=bool(kept))
 
-    keeping = baskets.kept(meant, kept, references, is_decisive=not basket)
+    keeping = baskets.kept(meant, purchases, kept, references)
     targets = []
     for purchase in meant:
         if purchase.order is None:
@@ -46,6 +48,15 @@ def refund_targets(
             if items or not wanted:
                 targets += _order_targets(purchase, purchase.order, items, account, references)
     return targets
+
+
+def _require_no_goods_meant(plans: list[Purchase], purchases: list[Purchase], references: References) -> None:
+    """A plan may be all that the references leave only because it was discussed last."""
+    orders = [purchase for purchase in purchases if purchase.order]
+    mentions = [mention for mention in references.mentions if mention.role != Role.PRAISED]
+    goods = baskets.holding(orders, mentions) or (orders if references.about_goods else [])
+    if goods and references.topic != "subscription" and not references.amounts:
+        raise Unsure(Gap.SEVERAL_RECORDS, [purchase.target for purchase in (*goods, *plans)])
 
 
 def charges_meant(purchase: Purchase, account: Account) -> list[ChargeRecord]:

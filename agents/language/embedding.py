@@ -1,13 +1,17 @@
 """The local embedding model, fetched by name on first use."""
 
+import hashlib
 import logging
 import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
 from django.conf import settings
 from numpy.typing import NDArray
+from tqdm import tqdm
 
 logger = logging.getLogger(__name__)
 MODEL_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
@@ -30,8 +34,13 @@ class Embedder:
         unpadded.padding = None
         unpadded.truncation = tokenizers.Truncation(max_length=MAX_TOKENS)
         self._tokenizer = unpadded.compile()
-        self.identity = f"{model.resolve().name}:{model.stat().st_size}"
+        self.identity = _fingerprint(model)
         self.embed = lru_cache(maxsize=2048)(self._embed)
+
+    def embed_all(self, texts: Sequence[str]) -> Vector:
+        with ThreadPoolExecutor(4) as threads:
+            vectors = tqdm(threads.map(self._embed, texts), total=len(texts), unit=" texts", disable=None, delay=1)
+            return np.array([*vectors])
 
     def _embed(self, text: str) -> Vector:
         # One text at a time: in a batch, quantisation makes each result depend on its neighbours.
@@ -61,6 +70,11 @@ def _load(name: str) -> Embedder | None:
             type(error).__name__,
         )
         return None
+
+
+def _fingerprint(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def _fetch(name: str, file: str) -> Path:

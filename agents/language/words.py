@@ -14,11 +14,21 @@ PRONOUNS = word_set("i we you he she it they me us him them mine ours yours myse
 AUXILIARIES = word_set(
     "am is are was were be been being do does did have has had will would can could shall should may might must"
 )
+VERBS = AUXILIARIES | word_set(
+    """want need like send give refund return cancel stop keep keeps tell explain let get put make leave fix help
+    reimburse replace exchange swap email resend check came broke took went got fit fits works leaks looks feels
+    stays smells end terminate close returning sending seems shows says please kindly"""
+)
 LINKS = word_set(
     """and or but nor so because since as if when while though although then than of for from to in on at by with
     without about after before until into onto over under via per off out up down back except plus also too not no
     only just very really quite still already yet again ago instead else now please how why where"""
 )
+_UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
+NUMBER_WORDS = {word: n for n, word in enumerate(f"{_UNITS} eighteen nineteen".split(), 1)} | {
+    word: n * 10 for n, word in enumerate(_TENS.split(), 2)
+}
 INTERJECTIONS = word_set("oh ah um ok okay hi hello hey sorry actually wait yes yeah thanks")
 FUNCTION_WORDS = DETERMINERS | PRONOUNS | AUXILIARIES | LINKS | INTERJECTIONS
 

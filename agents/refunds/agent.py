@@ -2,18 +2,27 @@
 
 from pathlib import Path
 
+from agents.llm.agent import NoAnswer
+from agents.refunds import by_model
 from agents.refunds.checks import REFUNDS_CHECKS
 from agents.refunds.contracts import RefundsBrief, RefundsFinding
 from agents.refunds.policy import apply_policy
 from agents.tools import read_purchases
+from handoffs.contracts import Entry
 from handoffs.digests import version_of
 from handoffs.specialists import Specialist
 
 
 def rule(brief: RefundsBrief) -> RefundsFinding:
     records = read_purchases(brief.customer_id, [target for request in brief.requests for target in request.targets])
+    try:
+        rulings = by_model.ask(brief, records.account)
+    except NoAnswer:
+        rulings = apply_policy(brief, records.account)
+    ruled_on = {ruling.request_id for ruling in rulings}
     return RefundsFinding(
-        determined=apply_policy(brief, records.account),
+        determined=rulings,
+        uncertain=tuple(Entry(request_id=request.id) for request in brief.requests if request.id not in ruled_on),
         honoured=tuple(constraint.id for constraint in brief.constraints),
     )
 

@@ -27,6 +27,7 @@ class RefundsRequest(Request):
     asked_minor: int | None = None  # An amount that the customer named and that matches no record.
     part_only: bool = False
     further: bool = False
+    stops_order: bool = False
 
 
 class RefundsBrief(CustomerBrief):

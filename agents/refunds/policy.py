@@ -69,6 +69,8 @@ def _rule_on(request: RefundsRequest, target: Target, account: Account, policy: 
         return Result(Rule.NO_RULE, "The ledger holds no charge for this.")
     if result.proposal and refusal in limits:
         return Result(Rule.NOT_WANTED, f"{result.working} The customer has said not to.")
+    if result.proposal and request.stops_order:
+        return Result(Rule.NO_RULE, "The customer asks to cancel an order, and this is not one that is under way.")
     if isinstance(result.proposal, RefundProposal) and _wants_less(request, result.proposal):
         return Result(Rule.OTHER_AMOUNT, f"{result.working} The customer asks for only a part of that.")
     return result

@@ -47,6 +47,7 @@ def refunds_brief(
                 asked_minor=answer.asked_minor,
                 part_only=request.references.part_only,
                 further=request.references.further,
+                stops_order=request.references.stops_order,
             )
             for request, answer in answers
         ),

@@ -51,6 +51,7 @@ class Question(Contract):
 
     request_id: str | None = None
     candidates: tuple[Target, ...] = ()  # Empty when it asked for a yes or a no.
+    is_an_offer: bool = False  # A yes takes all the candidates, and a no drops the request.
 
 
 class Update(Contract):
@@ -108,6 +109,10 @@ class Case(Payload):
     @property
     def candidates(self) -> tuple[Target, ...]:
         return self.question.candidates if self.question else ()
+
+    @property
+    def awaits_a_yes(self) -> bool:
+        return self.question is not None and (self.question.is_an_offer or not self.question.candidates)
 
     def with_matter(self, matter: Matter, **changes: Any) -> "Case":
         changed = matter.but(**changes)

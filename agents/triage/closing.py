@@ -41,7 +41,8 @@ def after(case: Case, conclusion: Conclude, pledges: Mapping[str, Sequence[Pledg
         )
     question = case.question
     if ask := conclusion.question:
-        question = Question(request_id=ask.request.id, candidates=ask.doubt.targets if ask.doubt else ())
+        candidates, gap = (ask.doubt.targets, ask.doubt.gap) if ask.doubt else ((), None)
+        question = Question(request_id=ask.request.id, candidates=candidates, is_an_offer=gap == Gap.UNCONFIRMED)
     elif conclusion.asks_how_to_help:
         question = Question()
     asked_now = bool(ask or conclusion.asks_how_to_help)

@@ -3,9 +3,9 @@
 from datetime import datetime
 
 from agents.contracts import MAX_REFERENCES, CustomerRequest, Intent, Limit
-from agents.triage.case import ITEM_LIMITS, MAX_QUESTIONS_IN_A_ROW, Case, Matter, Remark, Standing
+from agents.triage.case import ITEM_LIMITS, LIVE, MAX_QUESTIONS_IN_A_ROW, Case, Matter, Remark, Standing
 from agents.triage.reading import SURE, Reading
-from agents.triage.retractions import LIMIT_ON, REFUSED_BY, take_back
+from agents.triage.retractions import LIMIT_ON, REFUSED_BY, put_in_doubt, take_back
 from agents.triage.revisions import answered, corrected
 
 ABOUT_REFUNDS = (*REFUSED_BY[Limit.NO_REFUND], Intent.REFUND_STATUS)
@@ -27,10 +27,15 @@ def hear_message(before: Case, reading: Reading, message_id: int, sent_at: datet
 
     for request in requests:
         case = _add(case, _in_context(request, before), reading)
-    case = _bind(case, reading)
+    case = _bind(put_in_doubt(before, case, reading), reading)
     for waiting in case.standing(Standing.ASKED):
         case = case.with_matter(waiting, standing=Standing.OPEN)
-    if case.candidates and reading.agrees is False and not reading.references.point_at_something:
+    if (
+        not case.awaits_a_yes
+        and case.candidates
+        and reading.agrees is False
+        and not reading.references.point_at_something
+    ):
         case = case.but(questions_in_a_row=MAX_QUESTIONS_IN_A_ROW)  # "Neither": the same list would not help.
     remark = Remark.THANKS if reading.thanks and reading.agrees is not False else Remark.NOTED
     return case.but(question=None, offered_a_person=False, remark=case.remark or remark)
@@ -47,12 +52,19 @@ def _implied(case: Case, reading: Reading, message_id: int, sent_at: datetime) -
     sure_of_one = any(request.confidence >= SURE for request in reading.requests)
     if case.offered_a_person and reading.agrees and not reading.thanks and not sure_of_one:
         return [request(Intent.HUMAN_REQUEST, 1)]
-    if reading.requests or reading.constraints or reading.withdraws or not case.matters:
+    if reading.requests or reading.withdraws:
         return []
+    # Words in which no request was found may still hold one, and nobody else is going to read them.
+    unread = reading.has_substance and not case.standing(*LIVE, Standing.WITH_STAFF)
+    otherwise = [request(Intent.OTHER, 1)] if unread and not (reading.thanks and case.matters) else []
+    if reading.constraints or not case.matters:
+        return otherwise
     # "And the mugs too" is the last request again, of another record. A guess that could move money is confirmed.
     references, intent = reading.references, case.matters[-1].request.intent
     known = {number for matter in case.matters for number in matter.order_numbers}
     if not references.point_at_something or (references.numbers and {*references.numbers} <= known):
+        return otherwise
+    if reading.wavers or (reading.thanks and not reading.adds):
         return []
     return [request(intent, 0 if intent in LIMIT_ON and not reading.continues else SURE).but(references=references)]
 

@@ -6,7 +6,7 @@ from agents.contracts import CustomerConstraint, CustomerRequest, Limit, Referen
 from handoffs.contracts import Payload
 
 # The confidence at which triage acts on a request. Below it, triage asks.
-SURE = 0.5
+SURE = 0.7
 
 
 class Reading(Payload):
@@ -20,10 +20,17 @@ class Reading(Payload):
     adds: bool = False  # "Also", "as well".
     continues: bool = False  # Names one more thing and nothing else: "and the lamp too".
     withdraws: bool = False
+    wavers: bool = False  # May take back or change something that waits, though it does not plainly say so.
+    has_substance: bool = False  # More than a greeting or thanks, whether or not a request was found in it.
     thanks: bool = False
 
     def has(self, *limits: Limit) -> bool:
         return any(constraint.limit in limits for constraint in self.constraints)
+
+    @property
+    def main_request(self) -> CustomerRequest | None:
+        """The weightiest of those that triage would act on, or else its best guess."""
+        return min(self.requests, key=lambda request: request.confidence < SURE, default=None)
 
     @property
     def real_requests(self) -> list[CustomerRequest]:

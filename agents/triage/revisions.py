@@ -3,6 +3,7 @@
 from agents.contracts import CustomerRequest, Intent, Limit, References, Role, Target
 from agents.triage.case import ITEM_LIMITS, LIVE, Case, Matter, Standing
 from agents.triage.reading import Reading
+from agents.triage.retractions import LIMIT_ON
 
 
 def answered(case: Case, reading: Reading) -> Matter | None:
@@ -12,15 +13,24 @@ def answered(case: Case, reading: Reading) -> Matter | None:
         return None
     again = next((request for request in reading.real_requests if request.intent == matter.request.intent), None)
     if reading.real_requests and not again:
-        # Something else is asked for. An unconfirmed guess gives way to it, while a real request stays open.
-        return None if case.candidates else matter.but(standing=Standing.WITHDRAWN)
+        # Something else is asked for. A guess at a question gives way to it, and any other request stays open.
+        stays = case.candidates or (matter.request.intent in LIMIT_ON and not reading.corrects)
+        return None if stays else matter.but(standing=Standing.WITHDRAWN)
     old, new = matter.request.references, again.references if again else reading.references
-    if case.candidates:
+    # To say which is to say that one is wanted, as long as the message does not waver.
+    says_which = (new.point_at_something or reading.choice is not None) and not (
+        reading.wavers and not reading.corrects
+    )
+    confirms = bool(reading.agrees or says_which or (again and not again.references.unconfirmed))
+    if case.candidates and case.awaits_a_yes and reading.agrees and not new.point_at_something:
+        references = old.but(chosen=case.candidates)
+    elif case.candidates:
         references = _with_answer(old, new, case.candidates, reading)
-    elif again or reading.agrees:
+    elif again or reading.agrees or (says_which and matter.request.intent == Intent.REFUND_REQUEST):
         references = _overlaid(old, new)
     else:
         return None
+    references = references.but(unconfirmed=references.unconfirmed and not confirms)
     return matter.but(request=matter.request.but(references=references, confidence=1), standing=Standing.OPEN)
 
 

@@ -22,7 +22,6 @@ from handoffs.checks.briefs import Delegation
 from handoffs.contracts import Summary
 from handoffs.digests import version_of
 from handoffs.faults import exposed
-from handoffs.metering import Completion, ask_model
 from handoffs.progress import Call, Progress
 from handoffs.recording import produced
 
@@ -78,15 +77,9 @@ def conclude(case: Case, conclusion: Conclude, pledges: Pledges, policy: Policy)
 
 def _reading(message: Incoming) -> Reading:
     # Imported here, so that only a process that reads tickets loads the reader's libraries.
-    from agents.triage.reader import local
+    from agents.triage import cascade
 
-    def call(tokens_left: int) -> Completion[Reading]:
-        return Completion(
-            local.read(message.text, message_id=message.message_id, sent_at=message.sent_at, subject=message.subject)
-        )
-
-    reading = ask_model(local.local_model(), Inbox(items=(message,)), Reading, call)
-    return produced("reading", exposed("reading", reading))
+    return produced("reading", exposed("reading", cascade.read(message)))
 
 
 def _after_message(before: Case, message: Incoming, reading: Reading) -> Case:

@@ -70,6 +70,7 @@ def run_report(run: Run) -> Report:
         "checks_passed": list(dict.fromkeys(run.checks)),
         "constraints": constraint_trails(hops, recordings),
         "hops": hops,
+        "model_calls": [_model_call(call) for call in sorted(run.model_calls.all(), key=lambda call: call.id)],
         "recordings": recordings,
     }
 
@@ -95,6 +96,12 @@ def _spending(calls: list[ModelCall]) -> Report:
         "tokens": sum(call.input_tokens + call.output_tokens for call in calls),
         "cost": sum(call.micros for call in calls) / MICROS,
     }
+
+
+def _model_call(call: ModelCall) -> Report:
+    tokens = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+    fields = {name: getattr(call, name) for name in ("hop", "agent", "model", *tokens, "failure")}
+    return {**fields, "cost": call.micros / MICROS, "seconds": round(call.seconds, 3)}
 
 
 def _fault(hop: Report, hops: list[Report]) -> Report:

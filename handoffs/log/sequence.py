@@ -27,8 +27,15 @@ def sequence_of(report: Report) -> dict[str, Any]:
         "lanes": lanes,
         "hops": hops,
         "opening": opening(report),
+        "opening_models": _language_model_rows(report),
         "closing": closing(report),
     }
+
+
+def _language_model_rows(report: Report) -> list[Report]:
+    """What the supervisor's models said, unless that is just the reading which the page already shows."""
+    shown = [row["digest"] for row in opening(report)]
+    return [r for r in report["recordings"] if (r["hop"], r["stage"]) == (0, "work") and r["digest"] not in shown]
 
 
 def _entries(finding: Report) -> list[Report]:

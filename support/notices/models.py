@@ -10,6 +10,7 @@ class Kind(models.TextChoices):
     BREAKER_OPEN = "breaker_open", "Open breaker"
     DAILY_CAP_SPENT = "daily_cap_spent", "Daily cap spent"
     QUEUE_AGEING = "queue_ageing", "Ageing queue"
+    MODEL_FAILING = "model_failing", "Failing model"
     NEW_APPROVAL = "new_approval", "New approval"
     APPROVAL_AGEING = "approval_ageing", "Ageing approval"
     PAYOUT_UNKNOWN = "payout_unknown", "Unknown payout"

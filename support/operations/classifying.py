@@ -1,4 +1,4 @@
-"""Running the reader over a JSON Lines file, with no ticket and no database."""
+"""Running the reader over a JSON Lines file, with no ticket and no language model."""
 
 import json
 from pathlib import Path
@@ -28,8 +28,7 @@ def read_texts(path: Path) -> list[str]:
 
 
 def classify(text: str) -> dict[str, object]:
-    requests = read(masked(text), message_id=0, sent_at=timezone.now()).requests
-    main = min(requests, key=lambda request: request.confidence < SURE, default=None)
+    main = read(masked(text), message_id=0, sent_at=timezone.now()).main_request
     intent, confidence = (main.intent, main.confidence) if main else (Intent.OTHER, 0)
     return {"intent": intent, "confidence": confidence, "confident": confidence >= SURE}
 

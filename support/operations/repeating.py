@@ -20,7 +20,7 @@ SHUTDOWN_SECONDS = 10
 
 
 @contextmanager
-def repeating(name: str, seconds: float, action: Callable[[datetime], None]) -> Iterator[None]:
+def repeating(name: str, seconds: float, action: Callable[[datetime], object]) -> Iterator[None]:
     stopping = threading.Event()
 
     def repeat() -> None:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime
 
 from celery.worker import state as worker_state
@@ -17,6 +17,7 @@ from support.celery import AGENTS_QUEUE, PAYOUTS_QUEUE, app
 from support.desk.tasks import engine
 from support.operations import health
 from support.operations.repeating import SHUTDOWN_SECONDS, repeating, running_watcher
+from support.teaching.following import follow_training
 
 QUEUES = (AGENTS_QUEUE, PAYOUTS_QUEUE)
 
@@ -27,11 +28,13 @@ def running_worker(queues: tuple[str, ...] = QUEUES) -> Iterator[threading.Threa
     if PAYOUTS_QUEUE in queues and settings.PAYOUT_GATEWAY == "stripe" and not settings.STRIPE_KEY:
         raise CommandError("A process that works the payouts queue needs SEAMDESK_STRIPE_KEY.")
     if AGENTS_QUEUE in queues:
-        from agents.triage.reader.classifier import load_classifier
+        from agents.llm.backend import backend_of
         from agents.triage.reader.local import local_model
 
-        load_classifier()  # Before any run's clock starts.
+        # Before any run's clock starts.
         local_model()
+        for agent in settings.AGENT_MODELS:
+            backend_of(agent)
     consuming = threading.Event()
     controller = app.WorkController(
         queues=list(queues),
@@ -70,8 +73,18 @@ def running_sweeper(worker: threading.Thread, queues: tuple[str, ...] = QUEUES) 
 
 @contextmanager
 def working(queues: tuple[str, ...] = QUEUES) -> Iterator[threading.Thread]:
-    with running_worker(queues) as worker, running_sweeper(worker, queues), running_watcher():
+    with (
+        _following_training() if AGENTS_QUEUE in queues else nullcontext(),
+        running_worker(queues) as worker,
+        running_sweeper(worker, queues),
+        running_watcher(),
+    ):
         yield worker
+
+
+def _following_training() -> AbstractContextManager[None]:
+    follow_training()
+    return repeating("training follower", settings.TRAINING_POLL_SECONDS, lambda now: follow_training())
 
 
 def sweep(now: datetime) -> None:

@@ -16,9 +16,9 @@ from django.utils import timezone
 from approvals.states import Refused
 from handoffs.contracts import Summary
 from handoffs.pages import PageAdmin, badge
-from support.tickets import staff_actions
+from support.tickets import corrections, staff_actions
 from support.tickets.intake import BadMessage
-from support.tickets.models import Message, Ticket
+from support.tickets.models import INTENT_CHOICES, Message, Ticket
 from support.tickets.proposing import ProposalForm, choices_for
 
 
@@ -35,7 +35,7 @@ class TicketAdmin(PageAdmin[Ticket]):
         return (
             super()
             .get_queryset(request)
-            .prefetch_related(Prefetch("messages", Message.objects.select_related("staff")))
+            .prefetch_related(Prefetch("messages", Message.objects.select_related("staff", "correction__staff")))
         )
 
     @admin.display(description="Status", ordering="status")
@@ -43,8 +43,12 @@ class TicketAdmin(PageAdmin[Ticket]):
         return badge(ticket.status)
 
     def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(self.propose)
-        return [path("<uuid:ticket_id>/propose/", view, name="tickets_ticket_propose"), *super().get_urls()]
+        guarded = self.admin_site.admin_view
+        return [
+            path("<uuid:ticket_id>/propose/", guarded(self.propose), name="tickets_ticket_propose"),
+            path("<uuid:ticket_id>/correct/<int:message_id>/", guarded(self.correct), name="tickets_ticket_correct"),
+            *super().get_urls(),
+        ]
 
     def propose(self, request: HttpRequest, ticket_id: UUID) -> HttpResponse:
         if not request.user.has_perms(["tickets.view_ticket", "approvals.propose_refund"]):
@@ -64,6 +68,8 @@ class TicketAdmin(PageAdmin[Ticket]):
     def page_context(self, request: HttpRequest, ticket: Ticket) -> dict[str, Any]:
         return {
             "ticket": ticket,
+            "thread": corrections.thread_with_readings(ticket),
+            "intents": INTENT_CHOICES,
             "badge": badge(ticket.status),
             "last_message": max(message.id for message in ticket.messages.all()),
             "summaries": [
@@ -72,6 +78,18 @@ class TicketAdmin(PageAdmin[Ticket]):
             "approvals": [(approval, badge(approval.standing)) for approval in ticket.approvals],
             "draft": request.POST.get("body", ""),
         }
+
+    def correct(self, request: HttpRequest, ticket_id: UUID, message_id: int) -> HttpResponse:
+        if request.method != "POST" or not request.user.has_perm("tickets.answer_ticket"):
+            raise PermissionDenied
+        message = get_object_or_404(Message, id=message_id, ticket_id=ticket_id, author=Message.Author.CUSTOMER)
+        try:
+            corrections.correct(message, request.POST.get("intent", ""), cast(User, request.user), timezone.now())
+        except corrections.NoSuchIntent:
+            messages.error(request, "Nothing was saved. Choose what the message asks for.")
+        else:
+            messages.success(request, "Saved for the reader's next training. The ticket itself has not changed.")
+        return redirect("admin:tickets_ticket_change", ticket_id)
 
     def act(self, request: HttpRequest, ticket: Ticket) -> HttpResponse:
         actor, body, seen = cast(User, request.user), request.POST.get("body", ""), request.POST.get("seen", "")

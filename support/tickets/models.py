@@ -5,11 +5,15 @@ from django.db import models
 from django.db.models import QuerySet
 from django.utils.text import Truncator
 
+from agents.contracts import Intent
 from approvals.models import Approval
 from handoffs.models import Handoff, Run
 from ledger.models import Customer
 
 MESSAGES_QUOTED = 8
+NO_REQUEST = "none"
+# What a message can be said to ask for.
+INTENT_CHOICES = {intent.value: intent.replace("_", " ").capitalize() for intent in Intent} | {NO_REQUEST: "Nothing"}
 
 
 class Status(models.TextChoices):
@@ -95,3 +99,18 @@ class Message(models.Model):
 
     def __str__(self) -> str:
         return f"{self.author} on {self.ticket_id}"
+
+
+class Correction(models.Model):
+    """What a person says that a customer's message mainly asks for. `seamdesk train` learns from these."""
+
+    message = models.OneToOneField(Message, models.CASCADE, related_name="correction")
+    intent = models.CharField(max_length=32)  # One of `INTENT_CHOICES`.
+    staff = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.intent} for message {self.message_id}"

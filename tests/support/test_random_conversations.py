@@ -7,7 +7,7 @@ import pytest
 from django.db.models import Sum
 from django.utils import timezone
 
-from agents.triage.reader.classifier import EXAMPLES
+from agents.triage.reader.corpus import EXAMPLES
 from approvals import decisions
 from approvals.models import Approval
 from approvals.states import Refused

@@ -1,100 +1,68 @@
-"""Labels a clause, with two linear models fitted on `examples/`: one on words, one on embeddings."""
+"""The fitted reader: it cuts sentences into clauses, and gives each clause a probability for each label."""
 
-import hashlib
-import logging
-import tempfile
-import threading
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile
+from collections.abc import Sequence
+from itertools import count, pairwise
 
 import numpy as np
-from django.conf import settings
-from numpy.typing import NDArray
-from scipy.sparse import hstack
-from scipy.special import softmax
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from tqdm import tqdm
+from scipy.special import log_softmax, softmax
 
-from agents.language.embedding import Embedder, load_embedder
-from agents.language.words import normalise
+from agents.language.embedding import Embedder
+from agents.language.words import words_of
+from agents.triage.reader.features import ANALYSERS, TOKEN, Array, Weights, context_features, gap_features
 
-logger = logging.getLogger(__name__)
-EXAMPLES = Path(__file__).parent / "examples"
-VECTORISERS: dict[str, dict[str, Any]] = {
-    "words": {"ngram_range": (1, 2), "token_pattern": r"[^\W\d]+|\d+|[$€£¥#]", "sublinear_tf": True},
-    "letters": {"analyzer": "char_wb", "ngram_range": (3, 5), "min_df": 2, "sublinear_tf": True},
-}
-Weights = dict[str, NDArray[Any]]
 Scores = dict[str, float]
-_loading = threading.Lock()
+MAX_GIST_LENGTH = 600
 
 
 class Classifier:
-    def __init__(self, weights: Weights, embedder: Embedder | None) -> None:
-        self.weights, self.embedder = weights, embedder
+    def __init__(self, weights: Weights, embedder: Embedder | None, version: str) -> None:
+        self.weights, self.embedder, self.version = weights, embedder, version
         self.labels: list[str] = weights["labels"].tolist()
-        self.vectorisers = []
-        for name, options in VECTORISERS.items():
-            vectoriser = TfidfVectorizer(vocabulary=weights[f"{name}_terms"].tolist(), **options)
-            vectoriser.idf_ = weights[f"{name}_idf"]
-            self.vectorisers.append(vectoriser)
+        self._gaps = dict(zip(_unpacked(weights["gap_terms"]), weights["gap"].tolist(), strict=True))
+        self._idf = np.concatenate([weights[f"{name}_idf"] for name in ANALYSERS]).astype(np.float32)
+        rows = count()
+        self._rows = {name: {term: next(rows) for term in _unpacked(weights[f"{name}_terms"])} for name in ANALYSERS}
 
-    def score(self, texts: list[str]) -> list[Scores]:
-        """For each normalised text, a probability for each label."""
-        if not texts:
-            return []
-        features = hstack([vectoriser.transform(texts) for vectoriser in self.vectorisers], format="csr")
-        logits = features @ self.weights["lexical"] + self.weights["lexical_bias"]
+    def cut(self, sentence: str) -> list[str]:
+        """Each clause keeps the conjunction that opens it."""
+        tokens, bias = list(TOKEN.finditer(sentence)), float(self.weights["gap_bias"][0])
+        starts = [
+            tokens[at].start()
+            for at, features in gap_features([token[0] for token in tokens])
+            if bias + sum(self._gaps.get(feature, 0) for feature in features) > 0
+        ]
+        clauses = (sentence[start:end].strip() for start, end in pairwise([0, *starts, len(sentence)]))
+        return [clause for clause in clauses if words_of(clause)]
+
+    def score(self, clauses: Sequence[str], logits: Array | None = None) -> list[Scores]:
+        """For the clauses of one message, in order."""
+        rows = self.logits(clauses) if logits is None else logits
+        return [dict(zip(self.labels, softmax(row).tolist(), strict=True)) for row in rows]
+
+    def logits(self, clauses: Sequence[str]) -> Array:
+        if not clauses:
+            return np.zeros((0, len(self.labels)))
+        own = np.array([self._alone(clause) for clause in clauses])
+        whole = self._alone(" ".join(clauses)[:MAX_GIST_LENGTH]) if len(clauses) > 1 else own[0]
+        logits: Array = context_features(clauses, own, whole) @ self.weights["context"] + self.weights["context_bias"]
+        return logits
+
+    def knows(self, word: str) -> bool:
+        return word in self._rows["words"]
+
+    def _alone(self, text: str) -> Array:
+        logits: Array = self.weights["lexical_bias"]
+        for name, analyse in ANALYSERS.items():
+            known = self._rows[name]
+            rows, counts = np.unique([known[term] for term in analyse(text) if term in known], return_counts=True)
+            if len(rows):
+                tf_idf = (1 + np.log(counts)) * self._idf[rows]
+                logits = logits + tf_idf / np.linalg.norm(tf_idf) @ self.weights["lexical"][rows]
         if self.embedder:
-            vectors = np.array([self.embedder.embed(text) for text in texts])
-            logits = 0.5 * logits + 0.5 * (vectors @ self.weights["semantic"] + self.weights["semantic_bias"])
-        return [dict(zip(self.labels, row.tolist(), strict=True)) for row in softmax(logits, axis=1)]
+            logits = logits + self.embedder.embed(text) @ self.weights["semantic"] + self.weights["semantic_bias"]
+        scores: Array = log_softmax(logits)
+        return scores
 
 
-def load_classifier() -> Classifier:
-    embedder = load_embedder()
-    with _loading:
-        return _load(embedder)
-
-
-@cache
-def _load(embedder: Embedder | None) -> Classifier:
-    """Fitting takes seconds, so the weights are kept, under a name that changes with all that they depend on."""
-    examples = [
-        (normalise(line), file.stem)
-        for file in sorted(EXAMPLES.glob("*.txt"))
-        for line in file.read_text("utf-8").splitlines()
-    ]
-    recipe = repr((examples, embedder and embedder.identity, Path(__file__).read_bytes()))
-    path = settings.CACHE_DIR / f"reader-{hashlib.sha256(recipe.encode()).hexdigest()[:16]}.npz"
-    with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(path) as stored:
-        return Classifier(dict(stored), embedder)
-    weights = _fit(examples, embedder)
-    with suppress(OSError):  # Without a writable cache, each start fits again.
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-            np.savez(file, allow_pickle=False, **weights)
-        Path(file.name).replace(path)
-    return Classifier(weights, embedder)
-
-
-def _fit(examples: list[tuple[str, str]], embedder: Embedder | None) -> Weights:
-    logger.info("Fitting the reader on %d examples. This happens once.", len(examples))
-    texts, labels = [text for text, _ in examples], [label for _, label in examples]
-    weights: Weights = {"labels": np.unique(labels)}
-    lexical = []
-    for name, options in VECTORISERS.items():
-        vectoriser = TfidfVectorizer(**options)
-        lexical.append(vectoriser.fit_transform(texts))
-        weights |= {f"{name}_terms": vectoriser.get_feature_names_out().astype(str), f"{name}_idf": vectoriser.idf_}
-    features = {"lexical": hstack(lexical, format="csr")}
-    if embedder:
-        features["semantic"] = np.array([embedder.embed(text) for text in tqdm(texts, unit=" examples", disable=None)])
-    for name, matrix in features.items():
-        model = LogisticRegression(C=30, max_iter=300).fit(matrix, labels)
-        weights |= {name: np.ascontiguousarray(model.coef_.T), f"{name}_bias": model.intercept_}
-    return weights
+def _unpacked(terms: Array) -> list[str]:
+    return terms.tobytes().decode().split("\n")

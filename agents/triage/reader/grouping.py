@@ -1,16 +1,25 @@
-"""Which requests a message's clauses add up to, and which clauses give each its context."""
+"""Which requests a message's clauses add up to.
+
+A request that may be there is kept, with a confidence too low to act on, so that it is asked about and not dropped.
+"""
 
 import re
 from collections import defaultdict
 from dataclasses import replace
+from math import prod
 
-from agents.contracts import Intent, Role
-from agents.language.words import words_of
-from agents.triage.reader.labelling import ACTIONS, UNSPOKEN, Aside, Clause, Label
+from agents.contracts import Intent
+from agents.language.words import FUNCTION_WORDS, words_of
+from agents.triage.reader.labelling import ACTIONS, LIKELY, UNSPOKEN, Aside, Clause, Label
 from agents.triage.reader.mentions import things_in
+from agents.triage.reader.references import RETURNING
 
-# Beside a request that is sure, a weaker guess at an action than this is taken for background.
-WORTH_ASKING = 0.4
+# Beside a request that is sure, a weaker chance of another than this is taken for background.
+WORTH_ASKING = 0.35
+# The chance of a change of mind, after a request, at which that request is confirmed first.
+WAVERING = 0.35
+CHANGES_OF_MIND = (Aside.WITHDRAWAL, Aside.CORRECTION, Aside.NO)
+FOR_PEOPLE = (Intent.OTHER, Intent.DISPUTE, Intent.HUMAN_REQUEST, Intent.EXCHANGE)
 # A request covers these others in the same message: they are its reasons, or say it again.
 COVERS = {
     Intent.DISPUTE: {Intent.OTHER},
@@ -22,6 +31,7 @@ COVERS = {
         Intent.REFUND_STATUS,
     },
     Intent.EXCHANGE: {Intent.REFUND_REQUEST, Intent.REFUND_POLICY},
+    Intent.REFUND_STATUS: {Intent.REFUND_POLICY},
     Intent.REFUND_REQUEST: {
         Intent.CHARGE_QUESTION,
         Intent.REFUND_POLICY,
@@ -32,106 +42,112 @@ COVERS = {
     Intent.PAYMENT_FAILED: {Intent.SUBSCRIPTION_QUESTION},
     Intent.CHARGE_QUESTION: {Intent.SUBSCRIPTION_QUESTION},
 }
-_ROLES: dict[Label, Role] = {Aside.COMPLAINT: Role.FAULTY, Aside.SATISFIED: Role.PRAISED}
-_KEEPING = re.compile(
-    r"\b(keep|keeping|hang on to|hold on to) (the|my|both|everything|all|one|order|#?\d+)\b|\bstays?\W*$"
-)
-_DENYING = re.compile(r"\bnot (about|for|the|my)\b")
-_BUYING = re.compile(r"\b(bought|ordered|purchased|received|contained|included)\b")
 
 Groups = dict[Intent, list[Clause]]
 
 
 def requests_in(clauses: list[Clause]) -> Groups:
     """The clauses of each request, the weightiest request first."""
+    if foreign := [clause for clause in clauses if clause.label == Aside.FOREIGN]:
+        return {Intent.OTHER: foreign}  # The part that cannot be read could undo the rest.
     found: Groups = defaultdict(list)
     for clause in clauses:
-        if isinstance(clause.label, Intent) and _counts(clause, clauses):
-            found[clause.label].append(clause)
+        for intent, confidence in _requests_of(clause).items():
+            is_its_label = clause.label in (intent, Aside.ORDER_CANCELLATION)
+            found[intent].append(clause if is_its_label else replace(clause, confidence=confidence, is_spelt_out=False))
+    found = {intent: _reinforced(intent, own) for intent, own in found.items()}
     sure = [intent for intent in Intent if any(clause.is_sure for clause in found.get(intent, ()))]
     if not sure:
         return _best_guess(found, clauses)
-    groups = {intent: found[intent] for intent in Intent if intent in found}
+    groups = {intent: found[intent] for intent in Intent if intent in found and _is_worth_asking(intent, found[intent])}
     for intent in sure:
         for covered in [other for other in groups if other in COVERS.get(intent, ()) and intent in groups]:
             if covered != Intent.REFUND_REQUEST or not _is_a_separate_refund(intent, groups, clauses):
-                groups[intent] += [replace(c, label=Aside.BACKGROUND, confidence=0) for c in groups.pop(covered)]
-    return groups
+                groups[intent] += [
+                    replace(c, label=Aside.BACKGROUND, confidence=0, is_spelt_out=False) for c in groups.pop(covered)
+                ]
+    return {intent: _unless_taken_back(intent, own, clauses) for intent, own in groups.items()}
 
 
-def said_for(intent: Intent, groups: Groups, clauses: list[Clause]) -> list[tuple[str, Role]]:
-    """A request's own clauses, then those that belong to no request and sit in no other's sentence."""
-    own = groups[intent]
-    said = [(c.text, Role.ASKED if c.label == intent else _ROLES.get(c.label, Role.MENTIONED)) for c in own]
-    taken = {clause.text for group in groups.values() for clause in group}
-    here = {clause.sentence for clause in own}
-    elsewhere = {clause.sentence for group in groups.values() for clause in group} - here
-    for clause in clauses:
-        role = role_of(clause, clauses)
-        if role is None or clause.text in taken or (role != Role.FAULTY and _DENYING.search(clause.text)):
-            continue
-        if role in (Role.FAULTY, Role.PRAISED) and Intent.REFUND_REQUEST in groups:
-            if intent == Intent.REFUND_REQUEST and (role == Role.PRAISED or Intent.EXCHANGE not in groups):
-                said.append((clause.text, role))
-        elif clause.sentence not in elsewhere:
-            continues_a_list = clause.label == Aside.REFERENCE and clause.sentence in here
-            said.append((clause.text, Role.ASKED if continues_a_list else role))
-    return said
+def wavers(clause: Clause, *also: Label) -> bool:
+    """Whether it may take back what came before. A refusal that says of what is a constraint, and no doubt."""
+    unnamed = () if clause.refuses else (Aside.REFUSAL,)
+    return clause.chance_of(*CHANGES_OF_MIND, *unnamed, *also) >= WAVERING
 
 
-def role_of(clause: Clause, clauses: list[Clause]) -> Role | None:
-    """How a clause speaks of the things in it. None where it rules them out."""
-    if clause.label == Aside.EXCEPTION:
-        # "All is well except the lamp" complains of the lamp.
-        before = [c for c in clauses[: clauses.index(clause)] if c.sentence == clause.sentence]
-        praised = before and (before[-1].label == Aside.SATISFIED or _keeps(before[-1]))
-        return Role.FAULTY if praised else None
-    if clause.label == Aside.REFUSAL or _keeps(clause):
-        return None
-    return _ROLES.get(clause.label, Role.BOUGHT if _BUYING.search(clause.text) else Role.MENTIONED)
+def _requests_of(clause: Clause) -> dict[Intent, float]:
+    """Its label, and as doubts, any other that the classifier or grammar sees in it."""
+    own = Intent.REFUND_REQUEST if clause.label == Aside.ORDER_CANCELLATION else clause.label
+    requests = {own: clause.confidence} if isinstance(own, Intent) else {}
+    for intent in Intent:
+        chance = clause.chance_of(intent)
+        # "Cancel the second charge" and "refund my last invoice" each ask for one thing, and the classifier knows it.
+        is_likely = chance >= 0.03 if intent in clause.asks else chance >= WORTH_ASKING
+        if is_likely and intent not in clause.refuses:
+            requests.setdefault(intent, min(chance, UNSPOKEN))
+    return requests
 
 
-def _keeps(clause: Clause) -> bool:
-    return bool(_KEEPING.search(clause.text)) and "not" not in words_of(clause.text) and clause.label not in ACTIONS
+def _reinforced(intent: Intent, own: list[Clause]) -> list[Clause]:
+    """Two clauses that each probably ask for the same make it surer than either does."""
+    doubt = prod(1 - clause.confidence for clause in own if clause.label == intent and clause.confidence >= LIKELY)
+    best = max(own, key=lambda clause: clause.confidence)
+    if intent in ACTIONS or 1 - doubt <= best.confidence:
+        return own
+    return [replace(clause, confidence=1 - doubt) if clause is best else clause for clause in own]
 
 
-def _counts(clause: Clause, clauses: list[Clause]) -> bool:
-    """Beside a request that triage can handle, a doubtful clause is background and no second request."""
-    handled = {c.sentence for c in clauses if c.is_sure and c.label != Intent.OTHER}
-    words = words_of(clause.text)
-    if not handled:
-        return True
-    if clause.label == Intent.OTHER:
-        # "The app is slow, so cancel my plan" gives a reason, and "can you send it?" goes on from a request.
-        separate = clause.sentence not in handled or words[0] in ("and", "also", "plus")
-        goes_on = len(words) <= 7 and bool({"it", "that", "them"} & {*words}) and not things_in(clause.text)
-        return separate and not goes_on and clause.confidence >= 0.6
-    if clause.label == Intent.DISPUTE:
-        return clause.confidence >= 0.6
-    if clause.label in ACTIONS:
-        return clause.is_sure or (clause.confidence >= WORTH_ASKING and not {"not", "forgot", "was"} & {*words})
-    return clause.is_sure
+def _is_worth_asking(intent: Intent, own: list[Clause]) -> bool:
+    """Beside a request that is sure. A plea such as "can you check it?" resembles many, and names none."""
+    named = (clause for clause in own if len(set(words_of(clause.text)) - FUNCTION_WORDS) > 1)
+    return any(clause.is_sure or intent in clause.asks for clause in own) or any(
+        clause.confidence >= (LIKELY if intent in FOR_PEOPLE else WORTH_ASKING) for clause in named
+    )
+
+
+def _unless_taken_back(intent: Intent, own: list[Clause], clauses: list[Clause]) -> list[Clause]:
+    texts = [clause.text for clause in clauses]
+    last = max((texts.index(clause.text) for clause in own if clause.is_spelt_out), default=len(texts))
+    if not any(map(wavers, clauses[last + 1 :])):
+        return own
+    most = UNSPOKEN if intent == Intent.CANCEL_SUBSCRIPTION else 1
+    return [replace(clause, is_spelt_out=False, confidence=min(clause.confidence, most)) for clause in own]
 
 
 def _best_guess(found: Groups, clauses: list[Clause]) -> Groups:
     complaints = [replace(c, confidence=min(c.confidence, UNSPOKEN)) for c in clauses if c.label == Aside.COMPLAINT]
-    if complaints and not found.keys() & {Intent.REFUND_REQUEST, Intent.DISPUTE}:
+    if complaints and not any(c.confidence >= LIKELY for own in found.values() for c in own):
         # A fault with nothing asked for: offer a refund or, where that is refused, let a person see it.
-        if any(Intent.REFUND_REQUEST in clause.refuses for clause in clauses):
+        if any(clause.label == Aside.REFUSAL for clause in clauses):
             return {Intent.OTHER: complaints}
-        if not any(clause.label in (Aside.WITHDRAWAL, Aside.YES, Aside.NO) for clause in clauses):
+        if not any(clause.label in (*CHANGES_OF_MIND, Aside.YES) for clause in clauses):
             return {Intent.REFUND_REQUEST: complaints}
-    ranked = sorted(found, key=lambda intent: (intent == Intent.DISPUTE, max(c.confidence for c in found[intent])))
-    return {intent: found[intent] for intent in ranked[-1:]}
+    if not found and clauses:
+        # No one request is likely, and yet the clause is likely to be one.
+        clause = max(clauses, key=lambda clause: clause.chance_of(*Intent))
+        intent = max(Intent, key=clause.chance_of)
+        is_likely = clause.chance_of(*Intent) >= WORTH_ASKING and intent not in clause.refuses
+        return {intent: [replace(clause, confidence=clause.chance_of(intent))]} if is_likely else {}
+    ranked = sorted(found, key=lambda intent: max(clause.confidence for clause in found[intent]))
+    kept = [
+        intent
+        for intent in reversed(ranked)
+        if intent == ranked[-1] or (intent in ACTIONS and _is_worth_asking(intent, found[intent]))
+    ]
+    return {intent: found[intent] for intent in kept}
 
 
 def _is_a_separate_refund(beside: Intent, groups: Groups, clauses: list[Clause]) -> bool:
-    """A refund for faulty goods is not the duplicate's, and one for another item is not the exchange's."""
+    """Goods that go back are not the duplicate charge, and a refund of another item is not the exchange."""
+    refunds = groups[Intent.REFUND_REQUEST]
     if beside == Intent.DUPLICATE_CHARGE:
-        return any(clause.label == Aside.COMPLAINT and clause.confidence >= 0.8 for clause in clauses)
+        going_back = any(
+            RETURNING.search(clause.text) or things_in(clause.text) for clause in refunds if clause.is_sure
+        )
+        return going_back or any(clause.label == Aside.COMPLAINT and clause.confidence >= 0.8 for clause in clauses)
     refunded, exchanged = (
-        {word for clause in groups[intent] for thing in things_in(clause.text) for word in thing.words.split()}
-        for intent in (Intent.REFUND_REQUEST, beside)
+        {word for clause in own for thing in things_in(clause.text) for word in thing.words.split()}
+        for own in (refunds, groups[beside])
     )
     alternatives = any(re.match(r"(or|otherwise|if)\b", clause.text) for clause in clauses)
     return bool(refunded and exchanged) and refunded.isdisjoint(exchanged) and not alternatives

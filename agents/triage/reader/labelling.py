@@ -1,51 +1,56 @@
-"""What each clause of a message does, from the classifier's scores and the clause's stance."""
+"""What each clause of a message does: the classifier's opinion, held against grammar's."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 
 from agents.contracts import Intent
-from agents.triage.reader.classifier import Scores, load_classifier
-from agents.triage.reader.clauses import clauses_of, is_a_restriction, is_an_addition, is_an_exception
-from agents.triage.reader.stance import CUES, Stance, cancels_a_subscription, cancels_something_else, respelt, stance_on
+from agents.language.words import words_of
+from agents.triage.reader.classifier import Classifier, Scores
+from agents.triage.reader.features import Array
+from agents.triage.reader.stance import (
+    A_PLAN,
+    CUES,
+    Stance,
+    is_a_request,
+    may_cancel_something_else,
+    one_action_each,
+    respelt,
+    stance_on,
+)
 from agents.triage.reading import SURE
 
-# A request that is not spelt out stays just under the confidence at which triage acts, so it is confirmed first.
+# A guess stays just under the confidence at which triage acts, so it is confirmed first.
 UNSPOKEN = SURE - 0.01
-CUE_WEIGHTS = {Stance.ASKS: 6, Stance.WONDERS: 1}
+LIKELY = 0.5
+# What the classifier must reach to propose when the clause asks in words of its own, and does not name the action.
+SURE_OF_AN_UNNAMED_ACTION = 0.85
 ACTIONS = (Intent.REFUND_REQUEST, Intent.CANCEL_SUBSCRIPTION)
-QUESTION_ABOUT = {Intent.REFUND_REQUEST: Intent.REFUND_POLICY, Intent.CANCEL_SUBSCRIPTION: Intent.SUBSCRIPTION_QUESTION}
-MAX_WHOLE_MESSAGE_LENGTH = 400
-_NOT_WANTED = re.compile(r"\b(not|no longer) (\w+ )?(want|need|asking|looking)\b|\bno need\b")
-# The first row of the policy overrides all others, so these words count whatever the classifier thinks.
+# The first row of the policy overrides all others, so these words need little support from the classifier.
 _THREAT = re.compile(
     r"\b(charge.?back|lawyers?|attorney|solicitor|legal action|small claims|sue you|fraud\w*|stolen card"
-    r"|unauthori[sz]ed|(will|or|to) (\w+ ){0,3}(my|the) (bank|card (company|issuer)) (\w+ )?(reverse|dispute))\b"
+    r"|(will|or|to) (\w+ ){0,3}(my|the) (bank|card (company|issuer)) (\w+ )?(reverse|dispute))\b"
 )
-_REPEATED = re.compile(
-    r"\b(twice|double\w*|duplicat\w+|2x|x2|(two|2) (\w+ )?(times|charges|payments|debits|transactions))\b"
-    r"|\b(?P<amount>\d+[.,]\d\d)\b.{1,40}\b(?P=amount)\b"  # One amount, twice over.
-)
-_MONEY_BACK = re.compile(
-    r"\b(refund\w*|reimburs\w+|return\w*|back|money|funds|credit\w*|revers\w+|repa\w+|approv\w+)\b"
-)
-_PAYMENT = re.compile(r"\b(charg|pa(y|id)|bill|debit|deduct|transaction|money|amount|t(ook|aken)|statement)|[$€£¥]")
-_CANCELS_A_REQUEST = re.compile(r"\bcancel (?:\w+ ){0,2}?(refund|return|cancellation|request|ticket)\b")
-_UNDOES = {"refund": Intent.REFUND_REQUEST, "return": Intent.REFUND_REQUEST, "cancellation": Intent.CANCEL_SUBSCRIPTION}
+MIN_FOREIGN_WORDS = 4
 
 
 class Aside(StrEnum):
-    """What a clause does when it asks for nothing. All but the last two are labels of the classifier."""
+    """What a clause does when it is none of the intents."""
 
     BACKGROUND = auto()
     COMPLAINT = auto()
     SATISFIED = auto()
-    REFERENCE = auto()
-    WITHDRAWAL = auto()
-    YES = auto()
-    NO = auto()
     EXCEPTION = auto()
     REFUSAL = auto()
+    WITHDRAWAL = auto()
+    CORRECTION = auto()
+    ADDITION = auto()
+    REFERENCE = auto()
+    YES = auto()
+    NO = auto()
+    THANKS = auto()
+    FOREIGN = auto()
+    ORDER_CANCELLATION = auto()  # Worked as a refund, which a person decides on.
 
 
 Label = Intent | Aside
@@ -59,100 +64,90 @@ class Clause:
     label: Label
     confidence: float
     refuses: tuple[Intent, ...] = ()
+    asks: tuple[Intent, ...] = ()  # By grammar alone.
+    is_spelt_out: bool = False  # Grammar and classifier agree that it asks for the action that is its label.
+    scores: Scores = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def is_sure(self) -> bool:
         """Whether this is a request that triage would act on."""
-        return isinstance(self.label, Intent) and self.confidence >= SURE
+        return (isinstance(self.label, Intent) or self.label == Aside.ORDER_CANCELLATION) and self.confidence >= SURE
+
+    def chance_of(self, *labels: Label) -> float:
+        return max(sum(self.scores.get(label, 0) for label in labels), self.confidence * (self.label in labels))
 
 
-def label_clauses(sentences: list[str]) -> list[Clause]:
-    sentences = [respelt(sentence) for sentence in sentences]
-    split = [clauses_of(sentence) for sentence in sentences]
-    texts = list(dict.fromkeys(sentences + [clause for clauses in split for clause in clauses]))
-    scores = dict(zip(texts, load_classifier().score(texts), strict=True))
-    message = " ".join(sentences)
-    labelled = []
-    for number, (sentence, parts) in enumerate(zip(sentences, split, strict=True)):
-        clauses = [_label(text, number, sentence, message, scores[text]) for text in parts]
-        if len(clauses) > 1 and not any(clause.refuses for clause in clauses):
-            clauses = _with_the_whole(clauses, _label(sentence, number, sentence, message, scores[sentence]))
-        labelled += clauses + [other for clause in clauses for other in _also_asked(clause, sentence)]
-    plain = not any(c.is_sure or c.refuses or c.label in (Aside.WITHDRAWAL, Aside.COMPLAINT) for c in labelled)
-    if plain and len(sentences) > 1 and len(message) <= MAX_WHOLE_MESSAGE_LENGTH:
-        return _with_the_whole(labelled, _label(message, 0, message, message, load_classifier().score([message])[0]))
-    return labelled
+def cut_into_clauses(sentences: list[str], classifier: Classifier) -> list[list[str]]:
+    def mended(word: re.Match[str]) -> str:
+        return respelt(word[0], is_known=classifier.knows(word[0]))
+
+    cut = (classifier.cut(re.sub(r"\b[a-z]{4,14}\b", mended, sentence)) for sentence in sentences)
+    return [[part for clause in clauses for part in one_action_each(clause)] for clauses in cut]
 
 
-def _also_asked(clause: Clause, sentence: str) -> list[Clause]:
-    """A clause has one label. A second action that it spells out is asked about, and not dropped."""
-    others = [action for action in ACTIONS if action != clause.label] if clause.label in ACTIONS else []
-    asked = [action for action in others if stance_on(action, clause.text, sentence) == Stance.ASKS]
-    return [replace(clause, label=action, confidence=UNSPOKEN) for action in asked]
+def label_clauses(sentences: list[list[str]], classifier: Classifier, logits: Array | None = None) -> list[Clause]:
+    """Each sentence comes as its clauses. `logits` stands in for the classifier's own."""
+    placed = [(text, number) for number, clauses in enumerate(sentences) for text in clauses]
+    texts = [text for text, _ in placed]
+    message, wholes = " ".join(texts), [" ".join(clauses) for clauses in sentences]
+    return [
+        Clause(text, number, Aside.FOREIGN, 1)
+        if _is_foreign(text, message, scores, classifier)
+        else _label(text, number, wholes[number], message, scores)
+        for (text, number), scores in zip(placed, classifier.score(texts, logits), strict=True)
+    ]
 
 
-def _with_the_whole(parts: list[Clause], whole: Clause) -> list[Clause]:
-    """Some requests show only in the whole: "I cancelled, but you still took my money"."""
-    if not whole.is_sure or any(clause.label in ACTIONS for clause in (whole, *parts)):
-        return parts
-    sure = [part for part in parts if part.is_sure and part.label != Intent.OTHER]
-    if sure and (whole.label == Intent.OTHER or whole.confidence <= max(part.confidence for part in sure)):
-        return parts
-    return [whole, *(part for part in parts if part.is_sure and part.confidence >= 0.8 and part.label != whole.label)]
+def _is_foreign(text: str, message: str, scores: Scores, classifier: Classifier) -> bool:
+    """The examples hold a few languages. Any other shows by its unknown words."""
+    words = [word for word in words_of(text) if word.isalpha()]
+    strange = [word for word in words if not classifier.knows(word)]
+    if sum(not letter.isascii() for letter in "".join(strange)) > max(len("".join(words)) / 2, 3):
+        return True
+    is_long_enough = len(words) >= MIN_FOREIGN_WORDS or text == message
+    mostly_strange = len(strange) >= max(0.8 * len(words), MIN_FOREIGN_WORDS)
+    return mostly_strange or (is_long_enough and scores[Aside.FOREIGN] >= LIKELY)
 
 
 def _label(text: str, number: int, sentence: str, message: str, scores: Scores) -> Clause:
     stances = {action: stance_on(action, text, sentence) for action in CUES}
-    if (undone := _CANCELS_A_REQUEST.search(text)) and stances[Intent.CANCEL_SUBSCRIPTION] == Stance.ASKS:
-        return Clause(text, number, Aside.WITHDRAWAL, 1, (_UNDOES[undone[1]],) if undone[1] in _UNDOES else ())
-    refuses = tuple(action for action, stance in stances.items() if stance == Stance.REFUSES)
-    if refuses and Stance.ASKS not in stances.values():
-        return Clause(text, number, Aside.REFUSAL, 1, refuses)
-    if is_an_exception(text) and (text != sentence or re.match(r"(but )?(not|except) (the|my|for)\b", text)):
-        return Clause(text, number, Aside.EXCEPTION, 1)
-    if is_an_addition(text) or is_a_restriction(text):
-        return Clause(text, number, Aside.REFERENCE, 1)
-
-    scores = _weighed(scores, text, message, stances)
     name = max(scores, key=scores.__getitem__)
-    label, confidence = LABELS[name], scores[name] / sum(scores.values())
-    if label == Intent.CANCEL_SUBSCRIPTION and (
-        cancels_something_else(text) or (not stances[Intent(label)] and confidence < 0.8)
-    ):
-        label = Intent.OTHER  # An order, or a change of plan: a person's job either way.
-    elif label in ACTIONS:
-        has_object = label == Intent.REFUND_REQUEST or cancels_a_subscription(text, message)
-        if stances[Intent(label)] != Stance.ASKS or not has_object:
-            confidence = min(confidence, UNSPOKEN)
-    return Clause(text, number, label, confidence, refuses)
+    label, confidence = LABELS[name], scores[name]
+    refuses = _refused(label, stances, text)
+    if label in refuses:
+        label, confidence = Aside.REFUSAL, 1
+    elif _THREAT.search(text) and scores[Intent.DISPUTE] >= 0.2:
+        label, confidence = Intent.DISPUTE, max(scores[Intent.DISPUTE], SURE)
+    elif label == Aside.FOREIGN:
+        label = Aside.BACKGROUND  # Too short to matter: a name, or "merci".
+    elif isinstance(label, Intent) and stances.get(label) == Stance.ASKS:
+        # Two opinions agree, so the doubt is no longer whether it is a request.
+        rivals = sum(scores[other] for other in (*Intent, Aside.WITHDRAWAL, Aside.REFUSAL) if other != label)
+        confidence = max(confidence, confidence / (confidence + rivals / 2 + scores[Aside.BACKGROUND] / 2))
+    asks = tuple(action for action, stance in stances.items() if stance == Stance.ASKS)
+    return settled(Clause(text, number, label, confidence, refuses, asks, scores=scores), sentence, message)
 
 
-def _weighed(scores: Scores, text: str, message: str, stances: dict[Intent, Stance | None]) -> Scores:
-    """Move probability towards what the grammar shows, and away from what it rules out."""
-    scores = dict(scores)
+def settled(clause: Clause, sentence: str, message: str) -> Clause:
+    """Whether an action is spelt out. A cancellation that is not becomes a guess, as there is nothing to show first."""
+    action, text = clause.label, clause.text
+    if not isinstance(action, Intent) or action not in ACTIONS:
+        return clause
+    stance, is_unnamed_request = stance_on(action, text, sentence), is_a_request(text, sentence)
+    is_unnamed_request &= stance is None and clause.confidence >= SURE_OF_AN_UNNAMED_ACTION
+    if action == Intent.REFUND_REQUEST:
+        return replace(clause, is_spelt_out=clause.is_sure and (stance == Stance.ASKS or is_unnamed_request))
+    asks = stance == Stance.ASKS or (is_unnamed_request and A_PLAN.search(message))
+    if clause.is_sure and asks and not may_cancel_something_else(text, message):
+        return replace(clause, is_spelt_out=True)
+    return replace(clause, confidence=min(clause.confidence, UNSPOKEN))
 
-    def move(source: Label, destination: Label) -> None:
-        scores[destination] += scores[source]
-        scores[source] = 0
 
-    for action, stance in stances.items():
-        if stance in CUE_WEIGHTS:
-            scores[action] *= CUE_WEIGHTS[stance]
-        elif stance:
-            move(
-                action, QUESTION_ABOUT.get(action, Aside.BACKGROUND) if stance == Stance.SUPPOSES else Aside.BACKGROUND
-            )
-    if _REPEATED.search(text):
-        move(Intent.CHARGE_QUESTION, Intent.DUPLICATE_CHARGE)
-    elif not _PAYMENT.search(message) and not _REPEATED.search(message):
-        move(Intent.DUPLICATE_CHARGE, Aside.BACKGROUND)
-    if not _MONEY_BACK.search(message):
-        move(Intent.REFUND_STATUS, Intent.CHARGE_QUESTION if "pay" in text else Aside.BACKGROUND)
-    elif re.search(r"\b(my|the) (money|refund)\b", text):
-        move(Intent.ORDER_STATUS, Intent.REFUND_STATUS)
-    if _NOT_WANTED.search(text) and not re.search(r"\b(bot|robot|machine|automat\w+)\b", text):
-        for intent in set(Intent) - {Intent.CANCEL_SUBSCRIPTION, Intent.DISPUTE, Intent.OTHER}:
-            move(intent, Aside.BACKGROUND)
-    if _THREAT.search(text):
-        scores[Intent.DISPUTE] += 4 * sum(scores.values())
-    return scores
+def _refused(label: Label, stances: dict[Intent, Stance | None], text: str) -> tuple[Intent, ...]:
+    if label == Intent.REFUND_STATUS:  # "There is no refund on my statement" refuses nothing.
+        return ()
+    refused = tuple(action for action in ACTIONS if stances[action] == Stance.REFUSES)
+    if refused or label != Aside.REFUSAL:
+        return refused
+    named = tuple(action for action in ACTIONS if stances[action] == Stance.MENTIONS)
+    return named or ((Intent.CANCEL_SUBSCRIPTION,) if A_PLAN.search(text) else ())

@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from agents.contracts import Intent, Limit, Mention
-from agents.triage.reader.grouping import Groups, role_of
-from agents.triage.reader.labelling import Aside, Clause
+from agents.triage.reader.grouping import Groups
+from agents.triage.reader.labelling import LIKELY, Aside, Clause
 from agents.triage.reader.mentions import things_in
+from agents.triage.reader.roles import role_of
 
 _REFUSALS = {Intent.REFUND_REQUEST: Limit.NO_REFUND, Intent.CANCEL_SUBSCRIPTION: Limit.NO_CANCELLATION}
 _ONLY = re.compile(r"(?<!\bnot )\b(?:only|just) (?:\w+ ){0,4}?((?:the|my|one|a)\b.*)|(\b(?:the|my) [\w ]{1,40}) only\b")
+_POINTS = re.compile(r"\b(the|my|those|these) (?!money|refund|return)")
 _ADDS = re.compile(r"\b(also|too|as well)\b")
 
 
@@ -20,7 +22,7 @@ def limits_in(clauses: list[Clause], groups: Groups) -> dict[Limit, list[Mention
     for clause in clauses:
         for limit, mentions in _stated(clause, clauses, asked):
             limits[limit] += mentions
-    if Intent.DISPUTE in groups:
+    if any(clause.confidence >= LIKELY for clause in groups.get(Intent.DISPUTE, ())):
         limits[Limit.PERSON_DECIDES] = []
     return limits
 
@@ -28,13 +30,17 @@ def limits_in(clauses: list[Clause], groups: Groups) -> dict[Limit, list[Mention
 def _stated(clause: Clause, clauses: list[Clause], asked: str) -> Iterator[tuple[Limit, list[Mention]]]:
     things = [thing for thing in things_in(clause.text) if "other" not in thing.words.split()]
     for action in clause.refuses:
-        if action == Intent.REFUND_REQUEST and things:
+        if action == Intent.REFUND_REQUEST and things and _POINTS.search(clause.text):
             yield Limit.KEEP_ITEMS, things
         elif action in _REFUSALS:
             yield _REFUSALS[action], []
     ruled_out = clause.label != Aside.REFUSAL and role_of(clause, clauses) is None
     spared = clause.label == Aside.SATISFIED and re.search(r"\b(the rest|else|other|others)\b", asked)
-    only = _ONLY.search(clause.text) if clause.label in (Intent.REFUND_REQUEST, Aside.REFERENCE) else None
+    only = (
+        _ONLY.search(clause.text)
+        if clause.label in (Intent.REFUND_REQUEST, Aside.REFERENCE, Aside.CORRECTION)
+        else None
+    )
     if things and (ruled_out or spared):
         yield Limit.KEEP_ITEMS, things
     elif only and not _ADDS.search(clause.text) and (wanted := things_in(only[1] or only[2])):

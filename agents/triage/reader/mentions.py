@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agents.contracts import MAX_WORDS_LENGTH, Mention, Role
-from agents.language.words import DETERMINERS, FUNCTION_WORDS, stem, stems, word_set
+from agents.language.words import DETERMINERS, FUNCTION_WORDS, NUMBER_WORDS, stem, stems, word_set
 from agents.triage.reader.periods import COUNTS, MONTHS, WEEKDAYS
 
 _VERBS = word_set(
@@ -29,9 +29,10 @@ _GENERIC = frozenset(
         ticket company shop store site website app customer support quality size colour color condition gift present
         wife husband son daughter mum mom dad mother father friend partner kid child family boss accountant first
         second third last latest recent previous same wrong pair set piece unit couple bit asap thank thanks possible
-        immediately instead rather kindly well right away ever whatever much more anyway""",
+        immediately instead rather kindly well right away ever whatever much more anyway spare extra""",
     )
-) | {*MONTHS, *WEEKDAYS}
+) | {*MONTHS, *WEEKDAYS, *NUMBER_WORDS}
+_RELATIONS = word_set("with to on onto under over than as by in into from at without before after when while")
 _DEAREST = re.compile(r"\b((more|most) (expensive|costly)|pricier|priciest|dearer|dearest|higher.priced)\b")
 _CHEAPEST = re.compile(r"\b((less|least) (expensive|costly)|cheaper|cheapest|lower.priced)\b")
 _ONE_OF = re.compile(
@@ -40,7 +41,8 @@ _ONE_OF = re.compile(
 _LONE_ONE = re.compile(
     r"\b(one of (them|these|those|which|the (two|pair)\b(?! \w))|"
     r"(that|this|only|just|for|refund|return|but|and) one\b(?! of)"
-    r"(?= (is|was|has|had|arrived|came|back|please|only)\b|\W*$))|^one (is|was|has|had|arrived|came)\b"
+    r"(?= (is|was|has|had|arrived|came|back|please|only)\b|\W*$))"
+    r"|\bthe (spare|extra)( one)?\b(?! (?!back|for|please)\w)|^one (is|was|has|had|arrived|came)\b"
 )
 
 
@@ -51,6 +53,7 @@ class _Phrase:
     words: list[str]
     opener: str
     quantity: int | None
+    aside: bool = False  # Placed against an earlier thing: "the lamp next to the rug".
     listed: bool = False  # Joined to a neighbour by "and".
 
 
@@ -72,14 +75,17 @@ def mentions_in(clause: str, role: Role) -> list[Mention]:
         # In a request any object can be the thing. Elsewhere it is the first, since "the lid" may be a part of it.
         is_object = role == Role.ASKED and (phrase.listed or phrase.opener in ("refund", "return", "for"))
         placed = is_object or phrase.opener in DETERMINERS or bool(quantity)
+        is_beside = phrase.aside and any(mention.definite for mention in mentions)
+        is_leading = role == Role.ASKED or phrase.listed or not any(mention.definite for mention in mentions)
         mentions.append(
             Mention(
                 words=" ".join(words)[:MAX_WORDS_LENGTH],
-                role=role,
+                role=Role.MENTIONED if is_beside and role in (Role.ASKED, Role.FAULTY) else role,
                 quantity=quantity,
                 plural=quantity != 1 and (phrase.opener == "both" or any(stem(word) != word for word in words)),
+                listed=phrase.listed,
                 by_price=by_price(clause),
-                definite=specific and placed and (role == Role.ASKED or not any(m.definite for m in mentions)),
+                definite=specific and placed and is_leading and not is_beside,
             )
         )
     return mentions
@@ -110,7 +116,8 @@ def _phrases(clause: str) -> list[_Phrase]:
             listed = bool(phrases) and gap[0] in ("and", "+", "plus") and {*gap[1:]} <= DETERMINERS
             if listed:
                 phrases[-1].listed = True
-            phrases.append(_Phrase([token], "both" if "both" in gap[-2:] else gap[-1], _count(gap[-1]), listed))
+            opener, aside = "both" if "both" in gap[-2:] else gap[-1], bool(_RELATIONS & {*gap}) and not listed
+            phrases.append(_Phrase([token], opener, _count(gap[-1]), aside, listed))
             gap = []
         else:
             phrases[-1].words.append(token)
@@ -118,4 +125,4 @@ def _phrases(clause: str) -> list[_Phrase]:
 
 
 def _count(token: str) -> int | None:
-    return int(token) if len(token) == 1 and token.isdecimal() else COUNTS.get(token)
+    return int(token) if len(token) == 1 and token.isdecimal() else (COUNTS | {"single": 1}).get(token)

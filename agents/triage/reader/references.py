@@ -6,6 +6,7 @@ from datetime import date
 from decimal import Decimal
 
 from agents.contracts import MAX_REFERENCES, Mention, References, Role
+from agents.language.words import NUMBER_WORDS
 from agents.triage.reader.mentions import by_price, mentions_in, speaks_of_just_one
 from agents.triage.reader.periods import periods_in, without_dates
 from agents.triage.reader.stance import PLAN
@@ -20,6 +21,7 @@ _AMOUNT = re.compile(
     r"|(?<![\w.,#])(\d{1,9}(?:[.,]\d{3})*[.,]\d\d)(?![\w]|[.,]\d)"
     r"|\b(?:charged|billed|paid|took|refund|charge of|payment of)(?: me| my| the)? (\d{2,3})\b(?! ?(?:times|x|days|%))"
 )
+_SPELT_AMOUNT = re.compile(rf"\b(?:(?:{'|'.join(NUMBER_WORDS)})(?: and |[ -])){{1,4}}(?={_CURRENCY_NAME})")
 _ID = r"(?=[\w-]{0,40}\d)[a-z0-9][\w-]{1,40}"
 _GIVEN_NUMBER = re.compile(rf"(?:\b(?:orders?|invoice|inv)\b(?: (?:number|no|nr|id|ref|is|was)\b\.?)*[ :#]+|#)({_ID})")
 _NOT_A_NUMBER = re.compile(
@@ -32,7 +34,7 @@ _POSITIONS = {
     r"|\b(one|payment|charge|invoice) before\b|\bbefore last\b",
     "latest": r"\b(latest|newest|newer|most recent|more recent|just (bought|ordered|placed)|this (month|year))\b"
     rf"|\b(last|recent|current|final) (?!month|week|year){_RECORD}",
-    "first": rf"\b(first|oldest|older|earlier|earliest) {_RECORD}",
+    "first": rf"\b(first|oldest|older|earlier|earliest) {_RECORD}|\b(older|earlier) of\b",
 }
 # These may stand in the request or in its complaint.
 _SCOPE_FLAGS = {
@@ -49,12 +51,13 @@ _REQUEST_FLAGS = {
     "several_invoices": r"\b(invoices|receipts)\b",
     "names_the_order": r"\b(refund|return|back)( for| on| of)?( me)?( my| the| this| that)? (order\b|#)"
     r"|\bfull refund\b|\bin full\b",
+    "plural": r"\b(them|those|these|both)\b(?<!of them)(?<!of those)(?<!of these)|\bboth of\b",
     "part_only": r"\b(half|partial|partially|pro.?rat\w+|unused (time|days|months|part|portion)|the difference|percent"
     r"|goodwill|(for|refund) (the|my) (shipping|postage|delivery (fee|cost|charge)|tax|vat|extra \w+))\b|\d ?%",
     # A "not" or a "keep" that no clause boundary set apart could apply to any of the things named.
     "tangled": r"\b(not|never|keep|keeping|stays?|fine|okay|except)\b",
 }
-_RETURNING = re.compile(
+RETURNING = re.compile(
     r"\breturn(ing)?\b(?! (my|the|our) (money|payment|funds|[$€£¥]))"
     r"|\b(send|sending|ship|post|take|going) (?!.*\b(money|payment)\b).*\bback\b"
 )
@@ -84,7 +87,7 @@ def references_in(said: Said, today: date) -> References:
             "by_price": by_price(f"{asked} , {faulty}"),
             "position": next(positions, None),
             "topic": next(filter(None, map(_topic, tiers)), None),
-            "about_goods": bool(faulty or _RETURNING.search(asked)),
+            "about_goods": bool(faulty or RETURNING.search(asked)),
             **{flag: bool(re.search(pattern, f"{asked} , {faulty}")) for flag, pattern in _SCOPE_FLAGS.items()},
             **{flag: bool(re.search(pattern, asked)) for flag, pattern in _REQUEST_FLAGS.items()},
         }
@@ -113,9 +116,21 @@ def _numbers(text: str) -> tuple[list[str], list[str]]:
     return list(dict.fromkeys(given + long_ones)), [n for n in dict.fromkeys(others) if n not in long_ones]
 
 
+def _with_figures(text: str) -> str:
+    """As in "thirty-nine dollars"."""
+
+    def figure(spelt: re.Match[str]) -> str:
+        total = 0
+        for word in re.findall(r"[a-z]+", spelt[0]):
+            total = max(total, 1) * 100 if word == "hundred" else total + NUMBER_WORDS.get(word, 0)
+        return f"{total} "
+
+    return _SPELT_AMOUNT.sub(figure, text)
+
+
 def _amounts(text: str) -> list[Decimal]:
     amounts = []
-    for groups in _AMOUNT.findall(without_dates(text)):
+    for groups in _AMOUNT.findall(without_dates(_with_figures(text))):
         # A separator before one or two final digits is the decimal point. Any other groups thousands.
         whole, cents = re.fullmatch(r"(.*?)(?:[.,](\d{1,2}))?", "".join(groups)).groups("0")  # type: ignore[union-attr]
         amounts.append(Decimal(f"{re.sub('[.,]', '', whole)}.{cents}"))

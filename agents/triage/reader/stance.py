@@ -1,7 +1,7 @@
-"""Whether a clause asks for a refund or a cancellation, or only speaks of one.
+"""Grammar's opinion of a clause: whether it asks for a refund or a cancellation, refuses one, or only mentions it.
 
-Embeddings cannot tell "cancel it" from "don't cancel it", so grammar decides that here. Nothing is proposed
-unless both this and the classifier say that it was asked for.
+Embeddings cannot tell "cancel it" from "don't cancel it". So the classifier says what a clause is about, this says
+whether it asks, and nothing is proposed unless both agree. A form that is not listed here does not ask.
 """
 
 import re
@@ -9,18 +9,16 @@ from difflib import get_close_matches
 from enum import Enum, auto
 
 from agents.contracts import Intent
-from agents.language.words import word_set, words_of
+from agents.language.words import words_of
 
 
 class Stance(Enum):
-    ASKS = auto()
-    WONDERS = auto()  # Asks how, or asks on a condition. Worth confirming.
-    SUPPOSES = auto()  # "If I cancelled", "I might return it".
-    REPORTS = auto()  # "I forgot to cancel", "I was promised a refund".
     REFUSES = auto()
+    ASKS = auto()
+    MENTIONS = auto()  # In a report, a supposition, a quotation, a question of how, or on a condition.
 
 
-PLAN = r"(subscriptions?|subs?|plans?|memberships?|renewals?|auto.?renew\w*|trial|recurring|monthly|yearly|annual)"
+PLAN = r"(subscri\w+ons?|subs?|plans?|memberships?|renewals?|auto.?renew\w*|trial|recurring|monthly|yearly|annual)"
 _SERVICE = rf"({PLAN}|account|service|contract|billing)"
 _MONEY = r"(money|cash|funds|payment|amount|charge|cost|price|[$€£¥] ?[\d.,]+|\d[\d.,]*( ?[$€£¥]| \w+)?)"
 _FEW_WORDS = r"(\S+ ){0,6}?"
@@ -28,7 +26,7 @@ CUES = {
     Intent.REFUND_REQUEST: re.compile(
         r"\b(refund(s|ing|ed)?|reimburs\w+|repa(y|id)|return(ing|ed)?|revers(e|ed|al))\b"
         rf"|(?<!\w){_MONEY} {_FEW_WORDS}back\b(?! in\b)"
-        r"|\b(send|sending|sent|take|ship|shipping|post|mail|give|pay|put|want|like|need|get|have|credit|go|going) "
+        r"|\b(send|sending|sent|take|ship|shipping|post|mail|give|pay|put|want|like|need|get|have|credit|go(es|ing)?) "
         rf"{_FEW_WORDS}back\b(?! in\b)(?<!get back)"
         r"|\bcredit(ed)? (me|my|it|the|that)\b"
     ),
@@ -38,33 +36,59 @@ CUES = {
         rf"{_FEW_WORDS}{_SERVICE}\b"
         rf"|\b(ended|stopped|closed|dropped|turned off) {_FEW_WORDS}{_SERVICE}\b"
         r"|\bstop (billing|charging|renewing)\b|\b(end|stop) it\b"
-        r"|\b(not|no longer) (want|wish|plan|intend|be) (\w+ ){0,4}?(renew|renewed|renewing|continue|subscribed)\b"
-        r"|\bdo not renew\b"
     ),
-    Intent.EXCHANGE: re.compile(r"\b(replace\w*|exchang\w+|swap\w*|repair\w*|store credit|(new|different) one)\b"),
+    Intent.INVOICE_REQUEST: re.compile(r"\b(invoices?|receipts?)\b"),
 }
-_KEYWORDS = [
-    "refund",
-    "refunded",
-    "cancel",
-    "cancelled",
-    "return",
-    "subscription",
-    "reimburse",
-    "invoice",
-    "replacement",
-]
-_NOT_MISSPELT = word_set(
-    "refunds refunding refuse refused refined returns returned returning cancels canceled cancelling canceling cancer "
-    "channel chance subscriptions description prescription invoices invoiced voice invite replacements placement "
-    "reimbursed reimbursement refundable fund funded found turn retry retain subscribing called"
+
+# The forms of a request, each at the start of a clause.
+_LEAD_IN = (
+    r"(?:(?:and|but|so|then|also|just|only|now|please|kindly|simply|actually|yes|yeah|ok|okay|hi|hello|hey|sorry|oh"
+    r"|well|anyway|therefore|still|instead|urgent|ps|p s|thanks|second|finally|in that case|i think|i am afraid|\d+) )*"
 )
+_ADVERBS = r"(?:(?:\w+ly|just|still|also|now|do|therefore|much|very|hereby|rather|sooner|please) )*"
+_WISHING = (
+    "wants?|needs?|like|love|wish|prefer|appreciate|expect|demand|request|require|ask|insist|decided|ought|have to"
+    "|(?<=rather )have|(?<=sooner )have"
+)
+_INTENDING = "requesting|asking|looking|hoping|wanting|writing|ready|going|returning|sending|cancell?ing|seeking|after"
+_COMMANDS = (
+    "refund|return|cancel|reimburse|credit|send|give|take|put|pay|stop|end|close|terminate|discontinue|unsubscribe|turn"
+    "|switch|process|issue|arrange|make|go ahead|let|get|reverse|undo|start|set|shut|remove|accept|email|resend|kill"
+    "|scrap|drop|quit"
+)
+_REQUEST = re.compile(
+    rf"{_LEAD_IN}(?:"
+    rf"(?:do |you can )?(?:{_COMMANDS})\b"
+    rf"|(?:(?:i|we) )?{_ADVERBS}(?:(?:would|should|will|have|must|am) )?{_ADVERBS}(?:{_WISHING})\b"
+    rf"|(?:(?:i|we) )?{_ADVERBS}(?:(?:am|are|will be) )?{_ADVERBS}(?:{_INTENDING})\b"
+    r"|(?:i|we) (?:will|must|shall|would be (?:\w+ )?(?:grateful|obliged|happy)|(?:was|am) (?:wonder|hop)ing)\b"
+    r"|(?:can|could|would|will|may) (?:you|someone)\b|(?:can|could|may) (?:i|we|it|they|this|that|the|my|one)\b"
+    r"|(?:is|would) (?:it )?(?:be )?(?:possible|ok|okay)\b|(?:is there )?any (?:chance|way)\b|are you able\b"
+    r"|(?:it is )?time (?:to|for|you)\b|you owe\b|(?:a |full )*(?:money back|refund)\b"
+    r")"
+)
+# These may stand anywhere in it.
+_PLEA = re.compile(
+    r"\b(please|kindly)\b|\b((has|have|needs?) to|can) (go|come) back\b|\b(is|are) (going|coming) back\b"
+    r"|\bneeds? (refunding|returning|cancell?ing|to be)\b|\bwant (my|the|a) (money|refund)\b"
+    rf"|\b(i|we) {_ADVERBS}(would {_ADVERBS}like|want|need)\b"
+)
+_POLITE_IF = re.compile(
+    r"\b(wonder\w*|know|see|ask\w*|check|grateful|appreciate( it)?|great|nice|good|happy) (if|whether)\b"
+    r"|\bif (at all )?(possible|you (could|can|would|please|do not mind)(?! not)"
+    r"|that is (ok|okay|alright|possible)|i (can|could|may)(?! not))\b"
+)
+_CONDITION = re.compile(r"\b(if|unless|otherwise|or else|in case|in the event|provided|suppos\w+|hypothetically)\b")
+_DOUBT = re.compile(
+    r"\b(whether|might|maybe|perhaps|thinking|considering|tempted|how(?! about)|where|what(?! (i|we) paid)|why|eligible"
+    r"|entitled|know|said|says|told|would have|was going|were going|nearly|almost|before)\b|^(or|when|once|should) "
+)
+_NEGATION = re.compile(r"\b(not|never|no longer|neither|nor|without)\b|\bno (?=\w+ )(?!(?:go|please|i|just|and) )")
 # Between a "not" and the thing that it refuses, only words of wanting may stand.
-_WANTING = "|".join(
-    """want wanting wish need like expect expecting require ask asking request requesting look looking trying seeking
-    after interested bother worry plan planning intend going mean point actually really even for to in about with a an
-    any the my your you me it this that be get have issue give process full another longer more or and refund
-    cancel""".split()  # noqa: SIM905
+_WANTING = (
+    "want|wanting|wish|need|like|expect|expecting|require|ask|asking|request|requesting|look|looking|trying|seeking"
+    "|after|interested|bother|worry|plan|planning|intend|going|mean|point|actually|really|even|for|to|in|about|with|a"
+    "|an|any|the|my|your|you|me|it|this|that|be|get|have|issue|give|process|full|another|longer|more|or|and|refund|cancel"
 )
 _REFUSED_BEFORE = re.compile(
     r"(?<!\bcan )(?<!\bcould )(?<!\bdid )(?<!\bwhy )"
@@ -73,99 +97,95 @@ _REFUSED_BEFORE = re.compile(
 _REFUSED_AFTER = re.compile(
     r" ?(\w+ )?((is|are|will) )?((not|no longer) (be )?(needed|necessary|required|wanted|what)|unnecessary)\b"
 )
-_WAITING = re.compile(r"\b(still|yet|why|so far)\b|\b(got|had|received|seen|been|have|has) (no|not)\b")
 _KEEPS_PLAN = re.compile(
-    rf"\b(keep|keeping|stay on|continue with) {_FEW_WORDS}{_SERVICE}\b|\bstay (subscribed|a member)\b"
+    rf"\b(keep|keeping|stay on|continue with) (?!\w+ing\b){_FEW_WORDS}{_SERVICE}\b|\bstay (subscribed|a member)\b"
     rf"|\bleave {_FEW_WORDS}{_SERVICE} (alone|as it is|running|active)"
 )
-_POLITE_IF = re.compile(
-    r"\b(wonder\w*|know|see|ask\w*|check|grateful|appreciate( it)?|great|nice|good|happy) (if|whether)\b"
-    r"|\bif (at all )?(possible|you (could|can|would|please|do not mind)(?! not)"
-    r"|that is (ok|okay|alright|possible)|i (can|could|may)(?! not))\b"
+# Here the negation is the request.
+_ENDS_PLAN = re.compile(
+    rf"{_LEAD_IN}(make sure (that )?(\w+ ){{1,3}}does |((i|we) )?((do|will|am|would) )?)(not|no longer) (\w+ ){{0,6}}?"
+    rf"(renew\w*|continu\w+|subscribed|(charge|bill) me again|(want|need) (the|my|this) (\w+ )?{PLAN})\b(?! to\b)"
 )
-_SUPPOSING = re.compile(
-    r"\b(if|whether|suppose|supposing|in case|hypothetically|might|maybe|thinking|considering|consider|tempted"
-    r"|debating|(before|should|when|once) (i|we)|were to|happens?)\b"
-)
-_CONDITION = re.compile(r"\b(if|unless|otherwise|or else|in case|provided)\b")
-_REPORTED = re.compile(
-    r"\b(forgot|forgotten|meant|tried|thought|asked|requested|promised|told|said|did|already|waiting|missing|received"
-    r"|sent|despite|after|since|before|should have|supposed to \w+)\b"
-)
-_WISH = re.compile(
-    r"\b(want|like|need|please|(?<!supposed to )(get|be)|have (it|this|that|them|my|the)|expect|demand|appreciate"
-    r"|requesting)\b"
-)
-_HOW = re.compile(
-    r"\b(how(?! about)|where|what|when|why|eligible|entitled|qualify|too late|allowed|do you)\b"
-    r"|^((and|but|or|so) )?(do (?!not)|does |are (?!you able)|is (?!it possible|there any)"
-    r"|will (?!you)|would (?!you|it be|like|love|app))"
-)
-_A_PLAN = re.compile(rf"\b({_SERVICE}|charging|renew\w*|subscribed)\b")
-_NOT_A_PLAN = re.compile(r"\b(order|purchase|delivery|shipment|item|newsletter|emails|mailing)\b")
-_NO_OBJECT = re.compile(
-    r"\bcancel\w*( me| us)?(\W*$| (please|now|today|immediately|asap|right|at|from|as of|effective)\b)"
-)
+A_PLAN = re.compile(rf"\b({_SERVICE}|charging|renew\w*|subscribed)\b")
+_NOT_A_PLAN = re.compile(r"\b(order\w*|purchase|delivery|shipment|item|newsletter|emails|mailing|payment|\d{4,})\b")
+_KEYWORDS = [
+    "refund",
+    "refunded",
+    "cancel",
+    "cancelled",
+    "return",
+    "subscription",
+    "invoice",
+    "money",
+    "want",
+    "please",
+]
 
 
-def respelt(text: str) -> str:
-    """Mend slips in the few words on which money turns."""
+def respelt(word: str, *, is_known: bool) -> str:
+    """A slip in one of the few words on which money turns, mended. The examples hold some slips too."""
+    alike = [keyword for keyword in _KEYWORDS if keyword[0] == word[0]]
+    swapped = [keyword for keyword in alike if sorted(keyword) == sorted(word)]
+    return next(iter(swapped or ([] if is_known else get_close_matches(word, alike, 1, cutoff=0.8))), word)
 
-    def mend(match: re.Match[str]) -> str:
-        word = match[0]
-        if word in _KEYWORDS or word in _NOT_MISSPELT:
-            return word
-        return next(iter(get_close_matches(word, [k for k in _KEYWORDS if k[0] == word[0]], 1, cutoff=0.8)), word)
 
-    return re.sub(r"\b[a-z]{5,14}\b", mend, text)
+def one_action_each(clause: str) -> list[str]:
+    """A clause has one label, so "end my plan and refund this month" must be two."""
+    for joint in re.finditer(r",? (?=(and|plus|then) )|, ", clause):
+        parts = clause[: joint.start()], clause[joint.end() :]
+        first, second = ({action for action, cue in CUES.items() if cue.search(part)} for part in parts)
+        if first and second and first.isdisjoint(second) and _REQUEST.match(_plain(parts[1])):
+            return [parts[0], *one_action_each(parts[1])]
+    return [clause]
 
 
 def stance_on(action: Intent, clause: str, sentence: str) -> Stance | None:
-    """None when the clause does not speak of the action at all."""
-    stances = [_stance(action, cue, sentence) for cue in CUES[action].finditer(clause)]
-    if action == Intent.CANCEL_SUBSCRIPTION and (keeps := _KEEPS_PLAN.search(clause)):
-        negated = re.search(r"\b(not|no longer|never|you)\b", clause[: keeps.start()])
-        if not negated and not re.match(r"keep \w+ing\b", keeps[0]):
+    """None when the clause does not name the action at all."""
+    if action == Intent.CANCEL_SUBSCRIPTION:
+        if (keeps := _KEEPS_PLAN.search(clause)) and not re.search(r"\b(not|no|never|you)\b", clause[: keeps.start()]):
             return Stance.REFUSES
-    return next((stance for stance in (Stance.REFUSES, *Stance) if stance in stances), None)
+        if _ENDS_PLAN.match(_plain(clause)) and not CUES[action].search(clause):
+            return Stance.MENTIONS if _is_hedged("", clause, sentence) else Stance.ASKS
+    stances = {_stance(cue, sentence) for cue in CUES[action].finditer(clause)}
+    return next((stance for stance in Stance if stance in stances), None)
 
 
-def cancels_something_else(clause: str) -> bool:
-    return bool(_NOT_A_PLAN.search(clause)) and not _A_PLAN.search(clause)
+def is_a_request(clause: str, sentence: str) -> bool:
+    """For one that puts the action in words of its own, as in "please shut my plan down"."""
+    plain = _plain(clause)
+    return _has_the_form(plain.split()) and not _NEGATION.search(plain) and not _is_hedged(plain, clause, sentence)
 
 
-def cancels_a_subscription(clause: str, message: str) -> bool:
-    """A bare "cancel it" means a subscription only where the message speaks of one."""
-    if _A_PLAN.search(clause):
-        return True
-    bare = bool(_NO_OBJECT.search(clause))
-    if re.search(rf"\b({PLAN}|renew\w*)\b", message):
-        return bare or bool(re.search(r"\b(it|that|this|mine)\b", clause))
-    return bare and not _NOT_A_PLAN.search(message)
+def may_cancel_something_else(clause: str, message: str) -> bool:
+    """A bare "cancel it" means a subscription only where the message speaks of nothing else that can be cancelled."""
+    if A_PLAN.search(clause):
+        return False
+    return bool(_NOT_A_PLAN.search(clause) or (_NOT_A_PLAN.search(message) and not re.search(rf"\b{PLAN}\b", message)))
 
 
-def _stance(action: Intent, cue: re.Match[str], sentence: str) -> Stance:
-    before = " ".join([*words_of(_POLITE_IF.sub("", cue.string[: cue.start()])), ""])
-    if _REFUSED_BEFORE.search(before) or _REFUSED_AFTER.match(cue.string, cue.end()):
-        if _WAITING.search(cue.string) and "do not " not in before:  # "Still no refund" refuses nothing.
-            return Stance.REPORTS
-        return Stance.SUPPOSES if _SUPPOSING.search(before) else Stance.REFUSES
-    if _SUPPOSING.search(before) or (cue[0] == "refunds" and _last(_WISH, before) < 0):
-        return Stance.SUPPOSES
-    if before.startswith(("or ", "otherwise ")) and action != Intent.EXCHANGE:
-        # "Fix it or I'll cancel" is a warning, and "fix it or refund me" a request with a condition.
-        return Stance.SUPPOSES if action == Intent.CANCEL_SUBSCRIPTION else Stance.WONDERS
-    reported, wish = _last(_REPORTED, before), _last(_WISH, before)
-    is_past = re.match(r"((?!need)\w+ed|sent)\b", cue[0])
-    if reported > wish or (wish < 0 and (is_past or cue[0] == "cancellation")):
-        return Stance.REPORTS
-    # "My refund", with no word of wanting before it, is one that the customer already counts on.
-    taken_for_granted = wish < 0 and before.endswith(("my ", "the ", "our "))
-    denied = re.search(r"\b(not|never)\b( \w+){0,3} $", before)
-    if denied or taken_for_granted or _HOW.search(before) or _CONDITION.search(_POLITE_IF.sub("", sentence)):
-        return Stance.WONDERS
-    return Stance.ASKS
+def _stance(cue: re.Match[str], sentence: str) -> Stance:
+    clause, before = cue.string, _plain(cue.string[: cue.start()]) + " "
+    if _REFUSED_BEFORE.search(before) or _REFUSED_AFTER.match(clause, cue.end()):
+        return Stance.MENTIONS if _CONDITION.search(before) else Stance.REFUSES
+    # What follows the last comma governs the cue: "it is not for me, so refund it".
+    near = _plain(re.split(r"[,:;–—]| - ", clause[: cue.start()])[-1])
+    openings = (before, near, re.split(r"\b(?:and|so)\b", near)[-1])
+    asking = any(_has_the_form(f"{opening} {_plain(clause[cue.start() :])}".split()) for opening in openings)
+    is_plain = not _NEGATION.search(f"{near} {cue[0]}") and not _is_hedged(near, clause, sentence)
+    return Stance.ASKS if asking and is_plain else Stance.MENTIONS
 
 
-def _last(pattern: re.Pattern[str], text: str) -> int:
-    return max((match.start() for match in pattern.finditer(text)), default=-1)
+def _has_the_form(words: list[str]) -> bool:
+    plain = " ".join(words)
+    return bool(_REQUEST.match(plain) or _PLEA.search(plain))
+
+
+def _is_hedged(opening: str, clause: str, sentence: str) -> bool:
+    """By its own opening words, by a condition anywhere in its sentence, or by quotation marks."""
+    earlier = sentence[: max(sentence.find(clause), 0)] + clause[: len(clause) // 2 + 1]
+    is_quoted = len(re.findall('["“”]', earlier)) % 2 == 1
+    return is_quoted or bool(_DOUBT.search(opening + " ") or _CONDITION.search(_POLITE_IF.sub("", sentence)))
+
+
+def _plain(text: str) -> str:
+    return " ".join(words_of(_POLITE_IF.sub(lambda match: "please" if match[1] else "", text)))

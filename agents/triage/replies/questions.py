@@ -18,6 +18,9 @@ def question(ask: Ask) -> str:
         Gap.NO_SUCH_RECORD: _("I can't find that on your account."),
         Gap.NO_SUCH_ITEM: _("I'm not sure which item you mean."),
     }.get(ask.doubt.gap, _("I want to get this right."))
+    if ask.doubt.gap == Gap.UNCONFIRMED:
+        things = "\n".join(describe(target, facts) for target in ask.doubt.targets)
+        return _("Would you like me to ask for a refund of this? If so, just say yes.") + f"\n{things}"
     candidates = [describe(target, facts) for target in ask.doubt.targets]
     if len(candidates) == 1:
         return f"{lead} {_('Do you mean this one?')}\n{candidates[0]}"

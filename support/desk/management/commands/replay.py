@@ -7,6 +7,7 @@ from handoffs.log.search import how_to_search, runs_matching
 from handoffs.log.terminal import replay_text
 from handoffs.replay import CannotReplay, replay
 from support.desk.rehearsal import TicketRehearsal
+from support.teaching.following import follow_training
 
 DIFFERS, CANNOT = 1, 2  # As diff has them.
 
@@ -30,6 +31,8 @@ class Command(BaseCommand):
                 else f"Nothing has the id {run!r}. {how_to_search()}"
             )
             raise CommandError(problem, returncode=CANNOT)
+        if live:
+            follow_training()
         try:
             replayed = replay(runs[0], TicketRehearsal(), live=live)
         except CannotReplay as error:

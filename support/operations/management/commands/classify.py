@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from support.operations.classifying import BrokenTexts, classify, read_texts
+from support.teaching.following import follow_training
 
 
 class Command(BaseCommand):
@@ -18,5 +19,6 @@ class Command(BaseCommand):
             texts = read_texts(file)
         except BrokenTexts as error:
             raise CommandError(f"{file}: {error}") from error
+        follow_training()
         for text in texts:
             self.stdout.write(json.dumps(classify(text)))

@@ -1,0 +1,54 @@
+"""What a message would mean after one of triage's replies: an answer, a correction, second thoughts, or thanks."""
+
+import re
+from datetime import date
+from typing import Literal
+
+from agents.contracts import Intent
+from agents.language.words import FUNCTION_WORDS, word_set, words_of
+from agents.triage.reader.grouping import wavers
+from agents.triage.reader.labelling import LIKELY, Aside, Clause, Label
+from agents.triage.reader.references import references_in
+from agents.triage.reader.roles import as_an_answer
+from agents.triage.reading import Reading
+
+MIN_WORDS_OF_SUBSTANCE = 7
+_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth"]
+_PLACE = re.compile(r"[1-6](st|nd|rd|th)?")
+_AROUND_A_PLACE = FUNCTION_WORDS | word_set("one number option order item list mean meant thank cheers want refund go")
+_ALL = re.compile(r"\b(both|all of them|all (two|three|four))\b(?! (the )?\w+s\b(?<!orders)(?<!thanks))")
+_INSTEAD = re.compile(r"\b(instead|meant|actually|on second thought)")
+_ALSO = re.compile(r"\b(also|too(?! \w+\b(?<!please))|as well|in addition|add)\b")
+
+
+def as_a_follow_up(clauses: list[Clause], today: date) -> Reading:
+    def has(label: Label) -> bool:
+        return any(clause.chance_of(label) >= LIKELY for clause in clauses)
+
+    message = " ".join(clause.text for clause in clauses)
+    adds = has(Aside.ADDITION) or bool(_ALSO.search(message))
+    yes = has(Aside.YES) or bool(re.match(r"(yes|yeah|yep|yup)\b", message))
+    no = has(Aside.NO) or bool(re.match(r"(no|nope|nah)\b(?! (problem|worries))", message))
+    return Reading(
+        references=references_in(as_an_answer(clauses), today),
+        choice=_choice(message),
+        agrees=None if yes == no else yes,
+        corrects=(has(Aside.CORRECTION) or bool(_INSTEAD.search(message))) and not adds,
+        adds=adds,
+        continues=has(Aside.ADDITION),
+        withdraws=has(Aside.WITHDRAWAL),
+        wavers=any(wavers(clause, Aside.SATISFIED, Aside.EXCEPTION, Intent.EXCHANGE) for clause in clauses),
+        has_substance=sum(len(words_of(c.text)) for c in clauses if c.label != Aside.THANKS) >= MIN_WORDS_OF_SUBSTANCE,
+        thanks=has(Aside.THANKS) or bool(re.search(r"\b(thanks?|thx|ty|cheers|appreciated?)\b", message)),
+    )
+
+
+def _choice(message: str) -> int | Literal["all"] | None:
+    """Only a message that holds nothing else picks by place: "the 2 litre" does not."""
+    words = words_of(message)
+    if len(words) > 8 or "not" in words:
+        return None
+    if _ALL.search(message):
+        return "all"
+    [word] = rest if len(rest := [word for word in words if word not in _AROUND_A_PLACE]) == 1 else [""]
+    return _ORDINALS.index(word) + 1 if word in _ORDINALS else int(word[0]) if _PLACE.fullmatch(word) else None

@@ -1,0 +1,75 @@
+"""Which classifier this process reads with, and where its weights are kept."""
+
+import logging
+import tempfile
+import threading
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from django.conf import settings
+
+from agents.language.embedding import Embedder, load_embedder
+from agents.triage.reader import corpus
+from agents.triage.reader.classifier import Classifier
+from agents.triage.reader.features import Weights
+from handoffs.digests import digest
+
+logger = logging.getLogger(__name__)
+HERE = Path(__file__).parent
+# Fitted by `make reader`, for the default embedding model and for none, to spare each installation minutes.
+SHIPPED = HERE / "fitted"
+_loading = threading.Lock()
+_taught: list[Classifier] = []
+
+
+def load_classifier() -> Classifier:
+    return _taught[-1] if _taught else untaught_classifier()
+
+
+def use_classifier(classifier: Classifier | None) -> None:
+    """None goes back to the untaught one."""
+    _taught[:] = [classifier] if classifier else []
+
+
+def untaught_classifier() -> Classifier:
+    embedder = load_embedder()
+    with _loading:
+        return _untaught(embedder)
+
+
+@cache
+def _untaught(embedder: Embedder | None) -> Classifier:
+    sources = [*corpus.example_files(), *(HERE / f"{name}.py" for name in ("corpus", "features", "fitting"))]
+    recipe = digest([[path.read_text("utf-8") for path in sources], embedder and embedder.identity])
+    version = f"{'embedding' if embedder else 'lexical'}-{recipe[:16]}"
+    return Classifier(_weights(f"{version}.npz", embedder), embedder, version)
+
+
+def _weights(name: str, embedder: Embedder | None) -> Weights:
+    """The name changes with all that they depend on."""
+    path = settings.CACHE_DIR / name
+    for place in (SHIPPED / name, path):
+        with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(place) as stored:
+            return dict(stored)
+    from agents.triage.reader.fitting import fit  # Only a process that fits needs scikit-learn.
+
+    logger.info("Fitting the reader. This takes a few minutes, and happens once.")
+    weights = fit(corpus.lone_examples(), corpus.labelled_messages(), embedder)
+    with suppress(OSError):  # Without a writable cache, each start fits again.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+            np.savez_compressed(file, allow_pickle=False, **weights)
+        Path(file.name).replace(path)
+    return weights
+
+
+def ship() -> Path:
+    """Put the weights in use into the package, in place of any older ones of their kind."""
+    classifier = untaught_classifier()
+    for stale in SHIPPED.glob(f"{classifier.version.partition('-')[0]}-*.npz"):
+        stale.unlink()
+    np.savez_compressed(path := SHIPPED / f"{classifier.version}.npz", allow_pickle=False, **classifier.weights)
+    return path

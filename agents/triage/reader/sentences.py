@@ -1,0 +1,38 @@
+"""Cutting a normalised message into sentences, without its quoted lines and its signature."""
+
+import re
+
+from agents.language.words import VERBS, words_of
+
+_SIGNATURE = re.compile(r"^\s*(--+\s*|sent from my .*|on .{5,120} wrote:\s*)$", re.MULTILINE)
+_SIGN_OFF = re.compile(
+    r"^\s*((kind|best|warm|many|with|all the) )?(regards|wishes|thanks|thank you|cheers|sincerely|yours \w+|best)"
+    r"( (so much|again|in advance|a lot))?[,.!]?\s*$",
+    re.MULTILINE,
+)
+_SENTENCE_END = re.compile(
+    r"(?<!\bno\.)(?<!\bnr\.)(?<!\bref\.)(?<=[.!?])\s+|[\n;]+|(?<=[a-z][.!?])(?=[a-z]{2,} )(?!com|org|net)"
+)
+ASKING = VERBS | {"ps", "invoice", "receipt"}
+MAX_SIGNATURE_LINE_WORDS = 6
+
+
+def sentences_of(text: str) -> list[str]:
+    text = re.sub(r"^\s*>.*$", "", _without_signature(text), flags=re.MULTILINE)
+    # A list under a colon belongs to the sentence above it, and so does the rest of a wrapped line.
+    text = re.sub(r":\s*\n\s*(?:[-*•]|\d[.)])\s+(?=[^\n]{1,40}$)", " the ", text, flags=re.MULTILINE)
+    text = re.sub(r"\n\s*[-*•]\s+(?=[^\n]{1,40}$)", ", the ", text, flags=re.MULTILINE)
+    text = re.sub(r"^(.{55,80}[^.!?:\s]) ?\n(?=\w)", r"\1 ", text, flags=re.MULTILINE)
+    text = re.sub(r"(^|(?<=[:.?] ))\(?\d[.)]\s+(?=\w)|(?<=\s)\(?[1-9]\)\s+(?=[a-z])", "\n", text, flags=re.MULTILINE)
+    return [sentence.strip() for sentence in _SENTENCE_END.split(text) if words_of(sentence)]
+
+
+def _without_signature(text: str) -> str:
+    if (marker := _SIGNATURE.search(text)) and words_of(text[: marker.start()]):
+        text = text[: marker.start()]
+    if (sign_off := _SIGN_OFF.search(text)) and words_of(text[: sign_off.start()]):
+        # A postscript can follow the name, so only short lines that ask nothing go.
+        after = text[sign_off.end() :].splitlines()
+        kept = [line for line in after if len(words_of(line)) > MAX_SIGNATURE_LINE_WORDS or {*words_of(line)} & ASKING]
+        text = "\n".join([text[: sign_off.start()], *kept])
+    return text

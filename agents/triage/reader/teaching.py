@@ -1,0 +1,120 @@
+"""Fitting the taught layer to a business's own messages, and measuring what that does."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+from scipy.special import log_softmax, softmax
+
+from agents.contracts import Intent
+from agents.triage.reader.classifier import Classifier
+from agents.triage.reader.features import Array, Weights, word_terms
+from agents.triage.reader.labelling import Aside, label_clauses
+from agents.triage.reader.local import cut, reading_of
+from agents.triage.reader.taught import terms_in
+from agents.triage.reading import SURE
+
+MAX_TERMS = 8000
+# Weak enough that one correction can overturn a confident reading of that very message.
+PENALTY = 0.06
+MAX_STEPS = 60
+
+
+class Lesson(NamedTuple):
+    text: str
+    intent: Intent | None  # What the message mainly asks for, if anything.
+
+
+@dataclass(frozen=True, eq=False)
+class Studied:
+    """A lesson with all that is slow worked out once: its clauses, their embeddings and their untaught scores."""
+
+    lesson: Lesson
+    sentences: list[list[str]]
+    clauses: list[str]
+    vectors: Array
+    logits: Array
+
+
+class Outcome(NamedTuple):
+    is_right: bool
+    is_confident: bool
+
+
+def study(lesson: Lesson, untaught: Classifier) -> Studied | None:
+    """None for a message that has no words, or is too long to read."""
+    sentences = cut(lesson.text, untaught) or []
+    if not (clauses := [clause for sentence in sentences for clause in sentence]):
+        return None
+    vectors = np.array([untaught.embedder.embed(clause) if untaught.embedder else [] for clause in clauses])
+    return Studied(lesson, sentences, clauses, vectors.astype(np.float32), untaught.logits(clauses))
+
+
+def fit_layer(lessons: Sequence[Studied], anchors: Sequence[Studied], labels: list[str]) -> Weights:
+    """One clause of each lesson moves to its intent. All others, and the anchors, are held where they were."""
+    everything = [*lessons, *anchors]
+    counts = Counter(term for one in lessons for clause in one.clauses for term in dict.fromkeys(word_terms(clause)))
+    terms = [term for term, _ in counts.most_common(MAX_TERMS)]
+    sparse = _term_matrix([clause for one in everything for clause in one.clauses], terms)
+    dense, offsets = np.vstack([one.vectors for one in everything]), np.vstack([one.logits for one in everything])
+    targets = np.vstack([*(_targets(one, labels) for one in lessons), *(softmax(a.logits, axis=1) for a in anchors)])
+
+    def loss(flat: Array) -> tuple[float, Array]:
+        by_term, by_meaning = np.split(flat.reshape(-1, len(labels)), [len(terms)])
+        logs = log_softmax(offsets + sparse @ by_term + dense @ by_meaning.astype(np.float32), axis=1)
+        errors = np.exp(logs) - targets
+        gradient = np.vstack([sparse.T @ errors, dense.T @ errors.astype(np.float32)]).ravel()
+        return PENALTY / 2 * flat @ flat - (targets * logs).sum(), gradient + PENALTY * flat
+
+    start = np.zeros((len(terms) + dense.shape[1]) * len(labels))
+    fitted = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": MAX_STEPS, "maxcor": 5}).x
+    by_term, by_meaning = np.split(fitted.reshape(-1, len(labels)).astype(np.float32), [len(terms)])
+    return {
+        "labels": np.array(labels),
+        "terms": np.array(terms, dtype=str),
+        "by_term": by_term,
+        "by_meaning": by_meaning,
+    }
+
+
+def outcomes(lessons: Sequence[Studied], layer: Weights | None, untaught: Classifier) -> list[Outcome]:
+    """How the whole reader, grammar included, does on each with this layer."""
+    rows = {term: row for row, term in enumerate(layer["terms"].tolist())} if layer else {}
+    found = []
+    for one in lessons:
+        logits = one.logits
+        if layer:
+            by_term = [
+                value * layer["by_term"][at].sum(axis=0) for at, value in (terms_in(c, rows) for c in one.clauses)
+            ]
+            logits = logits + by_term + one.vectors @ layer["by_meaning"]
+        clauses = label_clauses(one.sentences, untaught, logits)
+        main = reading_of(clauses, message_id=0, sent_at=datetime.now(UTC)).main_request
+        found.append(Outcome((main and main.intent) == one.lesson.intent, main is not None and main.confidence >= SURE))
+    return found
+
+
+def _targets(one: Studied, labels: list[str]) -> Array:
+    """The clause that makes the request is the one most like it, and most like a request of any kind."""
+    chances: Array = softmax(one.logits, axis=1)
+    wanted, asking = labels.index(one.lesson.intent or Aside.BACKGROUND), chances[:, np.isin(labels, [*Intent])].sum(1)
+    if one.lesson.intent is None:
+        chosen = np.flatnonzero(asking > 0.2)
+    else:
+        lengths = np.array([min(len(clause.split()), 12) for clause in one.clauses])
+        chosen = np.argmax(2 * chances[:, wanted] + asking + lengths / 100, keepdims=True)
+    chances[chosen] = np.eye(len(labels))[wanted]
+    return chances
+
+
+def _term_matrix(clauses: list[str], terms: list[str]) -> csr_array:
+    rows = {term: row for row, term in enumerate(terms)}
+    found = [terms_in(clause, rows) for clause in clauses]
+    values = [value for columns, value in found for _ in columns]
+    starts = np.cumsum([0, *(len(columns) for columns, _ in found)])
+    return csr_array((values, [at for columns, _ in found for at in columns], starts), shape=(len(clauses), len(terms)))

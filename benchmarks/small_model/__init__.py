@@ -1,0 +1,1 @@
+"""The benchmark conversations, played against a real small model under llama-server."""

@@ -1,0 +1,94 @@
+"""Trying each configured part, and saying in plain words what is wrong with it."""
+
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from django.conf import settings
+
+from agents.billing import by_model as billing
+from agents.llm.agent import ModelAgent
+from agents.llm.backend import Backend, CallFailed, backend_of
+from agents.llm.choices import Feature, ModelChoice
+from agents.llm.messages import Failure
+from agents.refunds import by_model as refunds
+from agents.triage import by_model as triage
+from agents.triage.reader.loading import load_classifier
+from handoffs.pausing import models_are_paused
+from support.teaching.following import follow_training
+from support.teaching.models import Training
+
+# Each agent's real prompt and tools, as a model may take one kind of request and refuse another.
+TRIALS: tuple[tuple[ModelAgent[Any, Any], object], ...] = (
+    (triage.AGENT, {"clauses": {"1": "please send me my invoice"}, "unclear": [1]}),
+    (billing.AGENT, {"requests": [{"request": 1, "kind": "invoice_request", "words": "please send me my invoice"}]}),
+    (refunds.AGENT, {"cases": [{"case": 1, "kind": "refund_request"}]}),
+)
+ADVICE = {
+    Failure.DENIED: "The key or credentials are missing or wrong, or may not use this model. Check {key}.",
+    Failure.NO_SUCH_MODEL: "No model has this id there. Check the id and {place}.",
+    Failure.UNREACHABLE: "The server cannot be reached. Check {place}.",
+    Failure.TIMED_OUT: "It gave no answer in time. Check {place}, or raise the option timeout.",
+    Failure.THROTTLED: "It is throttled, or out of quota.",
+    Failure.SERVER_ERROR: "The server failed. If that goes on, check {place}.",
+    Failure.BAD_REQUEST: "It refuses the request. Check the model's id, and that it can use tools.",
+    Failure.TRUNCATED: "Its answer was cut off. Raise the option max_output.",
+    Failure.REFUSED: "It refused to answer.",
+    Failure.MALFORMED: "Its answer could not be read.",
+}
+
+
+class Diagnosis(NamedTuple):
+    verdict: Literal["ok", "note", "FAIL"]
+    part: str
+    text: str
+
+
+def examine() -> Iterator[Diagnosis]:
+    """The caller has opened the database."""
+    yield Diagnosis("ok", "database", "It answers, and is up to date.")
+    if load_classifier().embedder:
+        yield Diagnosis("ok", "reader", f"It reads with {settings.EMBEDDING_MODEL}.")
+    elif settings.EMBEDDING_MODEL == "none":
+        yield Diagnosis("note", "reader", "It reads with no embedding model, so it asks more often.")
+    else:
+        yield Diagnosis("FAIL", "reader", f"{settings.EMBEDDING_MODEL} cannot be loaded. See SEAMDESK_EMBEDDING_MODEL.")
+    if (training := Training.objects.defer("layer").last()) and not follow_training():
+        yield Diagnosis("FAIL", "reader", "It was trained with another embedding model. Run `seamdesk train` again.")
+    elif training:
+        yield Diagnosis("ok", "reader", f"It was taught {len(training.lessons):,} messages on {training.at:%Y-%m-%d}.")
+    for agent, task in TRIALS:
+        if (backend := backend_of(agent.name)) is None:
+            yield Diagnosis("ok", agent.name, "It works locally.")
+        elif models_are_paused():
+            yield Diagnosis("note", agent.name, f"{backend.choice} was not tried, as model calls are paused.")
+        else:
+            yield from _try_model(agent, task, backend)
+
+
+def _try_model(agent: ModelAgent[Any, Any], task: object, backend: Backend) -> Iterator[Diagnosis]:
+    choice, detail = backend.choice, ""
+    try:
+        turn = backend.complete(agent.prompt(task), choice.max_output, {"run": "doctor", "agent": agent.name}).output
+        failure = turn.failure
+    except CallFailed as failed:
+        failure, detail = failed.failure, f" The error was: {' '.join(failed.detail.split())[:400]}"
+    if failure:
+        yield Diagnosis("FAIL", agent.name, f"{choice}: {_advice(failure, choice)}{detail}")
+        return
+    yield Diagnosis("ok", agent.name, f"{choice} answers.")
+    if agent.lookups and not turn.calls:
+        yield Diagnosis("FAIL", agent.name, "It called no tool. The model or its chat template may not support tools.")
+    if (lacking := frozenset(Feature) - backend.features) != choice.without:
+        yield Diagnosis(
+            "note", agent.name, f"To spare a refused call at each start, add ,without={'+'.join(sorted(lacking))}"
+        )
+    if not (choice.input_price or choice.output_price):
+        yield Diagnosis("note", agent.name, "It has no input_price or output_price, so the cost caps do not bind it.")
+
+
+def _advice(failure: Failure, choice: ModelChoice) -> str:
+    if choice.provider == "bedrock":
+        key, place = "the AWS credentials and their bedrock:InvokeModel permission", "the option region"
+    else:
+        key, place = choice.key_variable, "the option url, which usually ends in /v1"
+    return ADVICE[failure].format(key=key, place=place)

@@ -1,0 +1,1 @@
+"""Teaching the reader from staff's corrections and from past tickets."""

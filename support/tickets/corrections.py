@@ -1,0 +1,45 @@
+"""What triage made of each message, and staff's corrections of that."""
+
+from collections import defaultdict
+from datetime import datetime
+
+from django.contrib.auth.models import User
+
+from agents.triage.reading import Reading
+from handoffs.models import Recording
+from support.tickets.models import INTENT_CHOICES, Correction, Message, Ticket
+
+
+class NoSuchIntent(Exception):
+    pass
+
+
+def correct(message: Message, intent: str, actor: User, now: datetime) -> None:
+    """An empty intent removes the message's correction."""
+    if intent in INTENT_CHOICES:
+        Correction.objects.update_or_create(message=message, defaults={"intent": intent, "staff": actor, "at": now})
+    elif intent or not Correction.objects.filter(message=message).delete()[0]:
+        raise NoSuchIntent
+
+
+def thread_with_readings(ticket: Ticket) -> list[tuple[Message, str]]:
+    requests = _requests_by_message(ticket)
+    return [(message, _described(message, requests[f"r{message.id}"])) for message in ticket.messages.all()]
+
+
+def _requests_by_message(ticket: Ticket) -> dict[str, list[str]]:
+    recordings = Recording.objects.filter(run__subject_id=ticket.key, hop=0, stage=Recording.Stage.WORK)
+    readings = recordings.filter(digest__in=recordings.filter(name="reading").values("digest"), value__isnull=False)
+    found = defaultdict(list)
+    for stored in readings.values_list("value", flat=True):
+        for request in Reading.model_validate(stored).requests:
+            name = INTENT_CHOICES[request.intent].lower()
+            found[request.id.partition(".")[0]].append(f"{name} ({min(request.confidence, 0.99):.0%})")
+    return found
+
+
+def _described(message: Message, requests: list[str]) -> str:
+    read_as = f"Read as {', '.join(requests)}." if requests else "No request was read in this."
+    if correction := getattr(message, "correction", None):
+        return f"{read_as} {correction.staff} corrected it to {INTENT_CHOICES[correction.intent].lower()}."
+    return read_as
