@@ -25,10 +25,12 @@ NAMED_BY = {
     Feature.JSON_SCHEMA: r"json.?schema|response.?format|output.?config|text.?format|structured output",
     Feature.MAX_TOKENS: r"max_completion_tokens",
 }
+# What reading a reply raises if it is something else, such as a proxy's page with status 200.
+UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 class CallFailed(Exception):
-    """`detail` is in the provider's words. They may quote the prompt, so they are never logged or stored."""
+    """`detail` is in the provider's words. They may quote the prompt or the key, so they are never logged or stored."""
 
     def __init__(self, failure: Failure, detail: str) -> None:
         super().__init__(failure)

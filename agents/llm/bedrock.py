@@ -10,8 +10,9 @@ from typing import Any
 import boto3
 from botocore import exceptions as errors
 from botocore.config import Config
+from botocore.parsers import ResponseParserError
 
-from agents.llm.backend import Backend, CallFailed, Features
+from agents.llm.backend import UNREADABLE, Backend, CallFailed, Features
 from agents.llm.choices import Feature, ModelChoice
 from agents.llm.messages import Exchange, Failure, Prompt, ToolCall, ToolSpec, Turn
 from handoffs.metering import Completion
@@ -35,7 +36,7 @@ BY_STOP_REASON = {
     "malformed_model_output": Failure.MALFORMED,
     "malformed_tool_use": Failure.MALFORMED,
 }
-_WRONG_MODEL = re.compile(r"model identifier|inference profile|on-demand throughput", re.IGNORECASE)
+_WRONG_MODEL = re.compile(r"model identifier|on-demand throughput", re.IGNORECASE)
 
 
 class Bedrock(Backend):
@@ -47,14 +48,13 @@ class Bedrock(Backend):
         self._connecting = threading.Lock()
 
     def _send(self, prompt: Prompt, max_tokens: int, tags: Mapping[str, str], features: Features) -> Completion[Turn]:
+        request = _request(prompt, max_tokens, features) | {"requestMetadata": _metadata(tags)}
         try:
-            request = _request(prompt, max_tokens, features)
-            response = self._connected().converse(modelId=self.choice.name, requestMetadata=_metadata(tags), **request)
+            return _completion(self._connected().converse(modelId=self.choice.name, **request))
         except (errors.ClientError, errors.BotoCoreError) as error:
             raise CallFailed(_failure(error), str(error)) from None
-        if "output" not in response:
-            raise CallFailed(Failure.SERVER_ERROR, "The reply is not one of Converse.")
-        return _completion(response)
+        except (*UNREADABLE, ResponseParserError):
+            raise CallFailed(Failure.SERVER_ERROR, "The reply is not one of Converse.") from None
 
     def _connected(self) -> Any:
         """Made at the first call, so that a missing region or profile is a failure like any other."""
@@ -101,7 +101,7 @@ def _messages(exchange: Exchange) -> Iterator[Json]:
     turn = exchange.turn
     said: list[Json] = [{"reasoningContent": _restored(block)} for block in turn.reasoning]
     said += [{"text": turn.text}] if turn.text else []
-    said += [{"toolUse": {"toolUseId": c.id, "name": c.name, "input": json.loads(c.arguments)}} for c in turn.calls]
+    said += [{"toolUse": {"toolUseId": c.id, "name": c.name, "input": c.as_object}} for c in turn.calls]
     yield {"role": "assistant", "content": said}
     results: list[Json] = [
         {"toolResult": {"toolUseId": call.id, "content": [{"text": result}]}}
@@ -143,6 +143,8 @@ def _failure(error: Exception) -> Failure:
         return Failure.NO_SUCH_MODEL if failure == Failure.BAD_REQUEST and _WRONG_MODEL.search(str(error)) else failure
     if isinstance(error, errors.ReadTimeoutError | errors.ConnectTimeoutError):
         return Failure.TIMED_OUT
+    if "Invalid header" in str(error):  # Only credentials go in headers, and one has a line break in it.
+        return Failure.DENIED
     if isinstance(error, errors.ConnectionError | errors.HTTPClientError | errors.NoRegionError):
         return Failure.UNREACHABLE
     # What is left is raised before any request: by its parameters, or for want of credentials.

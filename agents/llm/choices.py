@@ -62,7 +62,11 @@ def _fields_in(setting: Any) -> Any:
     provider, colon, name = model.partition(":")
     if not colon or not all("=" in option for option in options):
         raise ValueError("use local, bedrock:MODEL or openai:MODEL, with any options after it as ,name=value")
-    return {**dict(option.split("=", 1) for option in options), "provider": provider, "name": name}
+    given = {key.strip(): value.strip() for key, _, value in (option.partition("=") for option in options)}
+    known = [field for field in ModelChoice.model_fields if field not in ("provider", "name")]
+    if len(given) < len(options) or not given.keys() <= {*known}:
+        raise ValueError(f"an option is unknown or given twice; the options are {', '.join(known)}")
+    return {**given, "provider": provider, "name": name}
 
 
 # None stands for the local model.

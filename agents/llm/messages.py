@@ -48,6 +48,15 @@ class ToolCall(Contract):
     name: str
     arguments: str  # JSON, if the model did well.
 
+    @property
+    def as_object(self) -> dict[str, Any]:
+        """For sending the call back with its result. Servers refuse a history that holds anything else."""
+        try:
+            arguments = json.loads(self.arguments)
+        except (ValueError, RecursionError):
+            return {}
+        return arguments if isinstance(arguments, dict) else {}
+
 
 class Turn(Payload):
     """One reply of a model. A failure is a turn too, so that the run's recordings show it."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import openai
 
-from agents.llm.backend import Backend, CallFailed, Features
+from agents.llm.backend import UNREADABLE, Backend, CallFailed, Features
 from agents.llm.choices import Feature, ModelChoice
 from agents.llm.messages import Exchange, Failure, Prompt, ToolCall, Turn
 from handoffs.metering import Completion
@@ -48,10 +48,10 @@ class OpenAIServer(Backend):
         try:
             response = self._client.chat.completions.with_raw_response.create(model=self.choice.name, **request)
         except openai.APIError as error:
-            raise CallFailed(_failure(error), str(error).replace(self._key or "\0", "…")) from None
+            raise CallFailed(_failure(error), str(error)) from None
         try:
             return _completion(json.loads(response.content))
-        except (ValueError, LookupError, TypeError, AttributeError):  # Such as a proxy's page, with status 200.
+        except UNREADABLE:
             raise CallFailed(Failure.SERVER_ERROR, "The reply is not a chat completion.") from None
 
 
@@ -81,7 +81,8 @@ def _messages(exchange: Exchange) -> Iterator[Json]:
         yield from ({"role": "assistant", "content": turn.text}, {"role": "user", "content": exchange.responses[0]})
         return
     calls = [
-        {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}} for c in turn.calls
+        {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": json.dumps(c.as_object)}}
+        for c in turn.calls
     ]
     yield {"role": "assistant", "content": turn.text or None, "tool_calls": calls}
     for call, result in zip(turn.calls, exchange.responses, strict=True):

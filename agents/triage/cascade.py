@@ -62,24 +62,54 @@ def _is_plain(clauses: list[Clause], *also: Label) -> bool:
 
 
 def _revised(clauses: list[Clause], opinions: dict[int, by_model.Opinion]) -> list[Clause]:
-    message, revised = " ".join(clause.text for clause in clauses), []
-    for index, clause in enumerate(clauses):
-        sentence = " ".join(other.text for other in clauses if other.sentence == clause.sentence)
-        revised += _weighed(clause, opinions[index], sentence, message) if index in opinions else [clause]
+    message, revised = " ".join(clause.text for clause in clauses), list(clauses)
+    for index, opinion in opinions.items():
+        sentence = " ".join(other.text for other in clauses if other.sentence == clauses[index].sentence)
+        revised[index] = _weighed(clauses[index], opinion, sentence, message)
     return revised
 
 
-def _weighed(clause: Clause, opinion: by_model.Opinion, sentence: str, message: str) -> list[Clause]:
+def _weighed(clause: Clause, opinion: by_model.Opinion, sentence: str, message: str) -> Clause:
     label, confidence = LABELS[opinion.label.value], SURE_OF_A_MODEL if opinion.sure else LIKELY
     if label == clause.label:
-        return [clause if clause.is_sure else settled(replace(clause, confidence=confidence), sentence, message)]
-    theirs = replace(clause, label=label, confidence=confidence, is_spelt_out=False)
-    if label == Intent.CANCEL_SUBSCRIPTION or (label == Aside.WITHDRAWAL and clause.chance_of(label) < 0.1):
-        theirs = replace(theirs, confidence=min(confidence, LIKELY - 0.01))
+        return clause if clause.is_sure else settled(replace(clause, confidence=confidence), sentence, message)
     if clause.is_sure:
         # They disagree. An action is then confirmed, and any other request is worked as it would have been.
         most = UNSPOKEN if clause.label == Intent.CANCEL_SUBSCRIPTION else 1
-        return [replace(clause, is_spelt_out=False, confidence=min(clause.confidence, most))]
+        return replace(clause, is_spelt_out=False, confidence=min(clause.confidence, most))
+    if wavers(clause) and label != Aside.WITHDRAWAL:
+        return clause  # A change of mind that is overlooked would leave a proposal standing.
     if not isinstance(label, Intent) and (clause.label in (*ACTIONS, Aside.WITHDRAWAL) or not opinion.sure):
-        return [clause]  # The question that this doubt leads to costs less than a lost request.
-    return [theirs if clause.chance_of(*ACTIONS) >= LIKELY else replace(theirs, scores={})]
+        return clause  # The question that this doubt leads to costs less than a lost request.
+    if label == Intent.CANCEL_SUBSCRIPTION or (label == Aside.WITHDRAWAL and clause.chance_of(label) < 0.1):
+        confidence = LIKELY - 0.01
+    scores = clause.scores if clause.chance_of(*ACTIONS) >= LIKELY else {}
+    return replace(clause, label=label, confidence=confidence, is_spelt_out=False, scores=scores)
+
+
+def _merged(own: Reading, theirs: Reading) -> Reading:
+    """One clause's label bears on the others, so the model's limits are also held on what they add up to."""
+    limits, intents = {c.limit for c in own.constraints}, {request.intent for request in theirs.requests}
+    added = tuple(constraint for constraint in theirs.constraints if constraint.limit not in limits)
+    seen = {request.intent: request.references for request in own.requests}
+
+    def is_agreed(request: CustomerRequest) -> bool:
+        if request.intent in ACTIONS:
+            return request.intent in intents and seen.get(request.intent) == request.references and not added
+        return request.intent in seen
+
+    requests = list(theirs.requests)
+    if lost := [request for request in own.requests if request.confidence >= SURE and request.intent not in intents]:
+        requests = sorted(requests + lost, key=lambda request: list(Intent).index(request.intent))
+    return own.but(
+        requests=tuple(request if is_agreed(request) else _to_be_confirmed(request) for request in requests),
+        constraints=own.constraints + added,
+        withdraws=own.withdraws or theirs.withdraws,
+        wavers=own.wavers or theirs.wavers,
+    )
+
+
+def _to_be_confirmed(request: CustomerRequest) -> CustomerRequest:
+    if request.intent == Intent.REFUND_REQUEST and request.confidence >= SURE:
+        return request.but(references=request.references.but(unconfirmed=True))
+    return request.but(confidence=min(request.confidence, UNSPOKEN)) if request.intent in MAY_PROPOSE else request

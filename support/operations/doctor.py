@@ -1,15 +1,16 @@
 """Trying each configured part, and saying in plain words what is wrong with it."""
 
+import os
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from django.conf import settings
 
 from agents.billing import by_model as billing
-from agents.llm.agent import ModelAgent
+from agents.llm.agent import ModelAgent, Unusable
 from agents.llm.backend import Backend, CallFailed, backend_of
 from agents.llm.choices import Feature, ModelChoice
-from agents.llm.messages import Failure
+from agents.llm.messages import Failure, Turn
 from agents.refunds import by_model as refunds
 from agents.triage import by_model as triage
 from agents.triage.reader.loading import load_classifier
@@ -23,6 +24,7 @@ TRIALS: tuple[tuple[ModelAgent[Any, Any], object], ...] = (
     (billing.AGENT, {"requests": [{"request": 1, "kind": "invoice_request", "words": "please send me my invoice"}]}),
     (refunds.AGENT, {"cases": [{"case": 1, "kind": "refund_request"}]}),
 )
+AWS_SECRETS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_BEARER_TOKEN_BEDROCK")
 ADVICE = {
     Failure.DENIED: "The key or credentials are missing or wrong, or may not use this model. Check {key}.",
     Failure.NO_SUCH_MODEL: "No model has this id there. Check the id and {place}.",
@@ -71,19 +73,36 @@ def _try_model(agent: ModelAgent[Any, Any], task: object, backend: Backend) -> I
         turn = backend.complete(agent.prompt(task), choice.max_output, {"run": "doctor", "agent": agent.name}).output
         failure = turn.failure
     except CallFailed as failed:
-        failure, detail = failed.failure, f" The error was: {' '.join(failed.detail.split())[:400]}"
+        failure, detail = failed.failure, f" The error was: {_without_keys(failed.detail, choice)[:400]}"
     if failure:
         yield Diagnosis("FAIL", agent.name, f"{choice}: {_advice(failure, choice)}{detail}")
         return
-    yield Diagnosis("ok", agent.name, f"{choice} answers.")
-    if agent.lookups and not turn.calls:
-        yield Diagnosis("FAIL", agent.name, "It called no tool. The model or its chat template may not support tools.")
+    fault = _fault_in(turn, agent)
+    yield Diagnosis("FAIL" if fault else "ok", agent.name, f"{choice}: {fault}" if fault else f"{choice} answers.")
     if (lacking := frozenset(Feature) - backend.features) != choice.without:
         yield Diagnosis(
             "note", agent.name, f"To spare a refused call at each start, add ,without={'+'.join(sorted(lacking))}"
         )
     if not (choice.input_price or choice.output_price):
         yield Diagnosis("note", agent.name, "It has no input_price or output_price, so the cost caps do not bind it.")
+
+
+def _fault_in(turn: Turn, agent: ModelAgent[Any, Any]) -> str:
+    if agent.lookups:
+        return "" if turn.calls else "It called no tool. The model or its chat template may not support tools."
+    try:
+        agent.answer_in(turn)
+    except Unusable:
+        return "Its answer is not the JSON that was asked for. The model may be too small."
+    return ""
+
+
+def _without_keys(detail: str, choice: ModelChoice) -> str:
+    """A server may quote the key, and an HTTP library the header that holds it. Each line of one is hidden alone."""
+    secrets = (part for name in (choice.key_variable, *AWS_SECRETS) for part in os.environ.get(name, "").split())
+    for secret in sorted(secrets, key=len, reverse=True):
+        detail = detail.replace(secret, "…")
+    return " ".join(detail.split())
 
 
 def _advice(failure: Failure, choice: ModelChoice) -> str:

@@ -1,15 +1,17 @@
 import pytest
 from pydantic import TypeAdapter
 
+from agents.llm import backend
 from agents.llm.choices import ModelSetting
-from tests.llm.fakes import MODEL, FakeBedrock, FakeOpenAI, serving
+from tests.llm.fakes import MODEL, FakeBedrock, serving
 
 
-@pytest.fixture(params=[FakeBedrock, FakeOpenAI], ids=lambda fake: fake.provider)
+@pytest.fixture
 def provider(request):
-    """Each provider in turn. The test fails if it leaves a scripted reply unused, or makes a call too many."""
-    with serving(request.param()) as fake:
+    """Bedrock, unless the test names others. It fails if a scripted reply is left over, or a call is one too many."""
+    with serving(getattr(request, "param", FakeBedrock)()) as fake:
         yield fake
+    backend._connect.cache_clear()  # A later fake may get the same port.
     assert not fake.faults
     assert not any(fake.script.values())
 

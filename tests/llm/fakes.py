@@ -54,7 +54,7 @@ class Fake:
         for sign, failure in self.refuses.items():
             if f'"{sign}"' in json.dumps(body):
                 raise failure
-        agent = next(name for name in ("billing", "refunds", "triage") if f"the {name} " in self.instructions(body))
+        agent = re.match(r"You are the (\w+)", self.instructions(body))[1]
         self.require(self.script[agent], f"nothing is scripted for {agent}")
         reply = self.script[agent].pop(0)
         if isinstance(reply, Exception):
@@ -95,7 +95,8 @@ def _unchecked(value, shape):
     if shape.type_name in ("string", "list", "map") and len(value) > limits.get("max", len(value)):
         yield f"{shape.name} is too long"
     if shape.type_name == "string":
-        if value not in limits.get("enum", [value]) or not re.fullmatch(limits.get("pattern", "(?s).*"), value):
+        pattern = limits.get("pattern", ".*").replace("(?i)", "")  # Python takes that flag only at the start.
+        if value not in limits.get("enum", [value]) or not re.fullmatch(pattern, value, re.DOTALL):
             yield f"{value!r} is no {shape.name}"
     elif shape.type_name == "list":
         yield from (found for part in value for found in _unchecked(part, shape.member))
@@ -130,19 +131,29 @@ class FakeBedrock(Fake):
             uses = [block["toolUse"]["toolUseId"] for block in said["content"] if "toolUse" in block]
             results = [block["toolResult"]["toolUseId"] for block in response["content"] if "toolResult" in block]
             self.require(uses == results and ("toolConfig" in body or not uses), "tool results do not match their uses")
+        inputs = (block["toolUse"]["input"] for m in messages for block in m["content"] if "toolUse" in block)
+        self.require(all(isinstance(given, dict) for given in inputs), "a tool's input is no object")
         self.check_schemas(*(t["toolSpec"]["inputSchema"]["json"] for t in body.get("toolConfig", {}).get("tools", [])))
         if "outputConfig" in body:
             self.check_schemas(json.loads(body["outputConfig"]["textFormat"]["structure"]["jsonSchema"]["schema"]))
 
     def instructions(self, body):
-        return body["system"][0]["text"][:60]
+        return body["system"][0]["text"]
+
+    def told(self, number=-1):
+        """The text of a request's last message: the task, or the response to the model's turn."""
+        blocks = self.requests[number]["messages"][-1]["content"]
+        return "\n".join(
+            (block["toolResult"]["content"][0] if "toolResult" in block else block)["text"] for block in blocks
+        )
 
     def render(self, reply, text, calls):
         content = [{"reasoningContent": {"redactedContent": "AAEC/w=="}}] if reply.reasoning else []
         content += [{"text": text}] if text else []
         content += [{"toolUse": {"toolUseId": f"t{n}", "name": c[0], "input": c[1]}} for n, c in enumerate(calls)]
         stops = {"truncated": "max_tokens", "refused": "content_filtered", "": "tool_use" if calls else "end_turn"}
-        usage = {"inputTokens": 200, "cacheReadInputTokens": 800, "outputTokens": 50, "totalTokens": 1050}
+        usage = {"inputTokens": 200, "outputTokens": 50, "totalTokens": 1050}
+        usage |= {"cacheReadInputTokens": 800} if self.requests[1:] else {"cacheWriteInputTokens": 800}
         response = {"output": {"message": {"role": "assistant", "content": content}}, "stopReason": stops[reply.stop]}
         response |= {"usage": usage, "metrics": {"latencyMs": 1}}
         self.require(not (found := breaches(response, converse().output_shape)), str(found))
@@ -165,17 +176,23 @@ class FakeOpenAI(Fake):
             raise Fails(401, "invalid_api_key", f"Incorrect API key: {headers['Authorization'].split()[-1]}.")
         if body["model"] != MODEL:
             raise Fails(404, "model_not_found", "The model does not exist.")
+        calls = (call for message in body["messages"] for call in message.get("tool_calls", []))
+        self.require(all(isinstance(json.loads(c["function"]["arguments"]), dict) for c in calls), "bad arguments")
         self.check_schemas(*(tool["function"]["parameters"] for tool in body.get("tools", [])))
         self.check_schemas(body.get("response_format", {}).get("json_schema", {}).get("schema", {}))
         return body
 
     def instructions(self, body):
-        return body["messages"][0]["content"][:60]
+        return body["messages"][0]["content"]
+
+    def told(self, number=-1):
+        return self.requests[number]["messages"][-1]["content"]
 
     def render(self, reply, text, calls):
         made = [
-            {"id": f"t{number}", "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
-            for number, (name, arguments) in enumerate(calls)
+            {"id": f"t{number}", "type": "function", "function": {"name": name, "arguments": arguments}}
+            for number, (name, given) in enumerate(calls)
+            for arguments in [given if isinstance(given, str) else json.dumps(given)]
         ]
         message = {"role": "assistant", "content": text or None, "tool_calls": made or None}
         message["refusal"] = "I can't help with that." if reply.stop == "refused" else None
@@ -221,7 +238,7 @@ def serving(fake):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         fake.url = f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
         try:
             yield fake
         finally:
