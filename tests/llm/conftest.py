@@ -1,14 +1,20 @@
+from functools import cache
+
 import pytest
+from botocore.loaders import create_loader
 from pydantic import TypeAdapter
 
 from agents.llm import backend
 from agents.llm.choices import ModelSetting
 from tests.llm.fakes import MODEL, FakeBedrock, serving
 
+shared_loader = cache(create_loader)  # Else each test's client parses botocore's data files again.
+
 
 @pytest.fixture
-def provider(request):
+def provider(request, monkeypatch):
     """Bedrock, unless the test names others. It fails if a scripted reply is left over, or a call is one too many."""
+    monkeypatch.setattr("botocore.session.create_loader", shared_loader)
     with serving(getattr(request, "param", FakeBedrock)()) as fake:
         yield fake
     backend._connect.cache_clear()  # A later fake may get the same port.
