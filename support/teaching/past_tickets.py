@@ -44,8 +44,10 @@ def _text_of(path: Path) -> str:
     if len(content) > MAX_BYTES:
         raise BrokenFile(f"is over the limit of {MAX_BYTES // 2**20} MB")
     text = from_bytes(content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None or "\0" in str(text):
+    if text is None:
         raise BrokenFile("is not a text file. Save it as CSV, in UTF-8")
+    if "\0" in str(text):
+        raise BrokenFile("holds a NUL byte, as a workbook or a damaged export does. Save it as CSV, in UTF-8")
     return str(text)
 
 
@@ -92,8 +94,10 @@ def _column(names: list[str], known: tuple[str, ...]) -> int:
 
 
 def _lesson(number: int, text: str, intent: str) -> Lesson:
-    if not 0 < len(text) <= MAX_BODY_LENGTH:
-        raise BrokenFile(f"row {number} has {len(text):,} characters of text, and needs 1 to {MAX_BODY_LENGTH:,}")
+    if not text:
+        raise BrokenFile(f"row {number} has nothing in its text column. Fill it in, or delete the row")
+    if len(text) > MAX_BODY_LENGTH:
+        raise BrokenFile(f"row {number} has {len(text):,} characters of text, and the limit is {MAX_BODY_LENGTH:,}")
     if (name := _plain(intent)) not in INTENT_CHOICES:
         raise BrokenFile(f"row {number} has the intent {intent[:40]!r}. Use one of: {', '.join(INTENT_CHOICES)}")
     return Lesson(text, None if name == NO_REQUEST else Intent(name))

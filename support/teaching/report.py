@@ -18,8 +18,10 @@ def report(trial: Trial) -> Iterator[str]:
     counts = Counter(lesson.intent or NO_REQUEST for lesson in trial.lessons)
     by_intent = ", ".join(f"{count:,} {name}" for name, count in counts.most_common())
     yield f"{len(trial.lessons):,} different messages: {by_intent}."
+    if trial.repeated:
+        yield f"Left out: {trial.repeated:,} that a later one repeats."
     if trial.unreadable:
-        yield f"{trial.unreadable:,} more had no words, or were too long to read."
+        yield f"Left out: {trial.unreadable:,} with no words, or too long to read."
     yield f"\n{f'Cross-validated in {FOLDS} folds':<32}{'In use':>8}{'New':>8}"
     for name, old, new in zip(ROWS, _column(trial.old), _column(trial.new), strict=True):
         yield f"{name:<32}{old:>8}{new:>8}"

@@ -1,18 +1,22 @@
 """Training the reader: measure the new lessons against the old, and adopt them unless they do worse."""
 
 import io
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
 from django.db import transaction
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 from tqdm import tqdm
 
 from agents.contracts import Intent
 from agents.language.words import normalise, words_of
 from agents.triage.reader import corpus
 from agents.triage.reader.classifier import Classifier
+from agents.triage.reader.clauses import Aside
 from agents.triage.reader.features import Weights
 from agents.triage.reader.loading import untaught_classifier
 from agents.triage.reader.teaching import Lesson, Outcome, Studied, fit_layer, outcomes, study
@@ -23,6 +27,9 @@ from support.tickets.models import NO_REQUEST, Correction
 FOLDS = 5
 SHIPPED_SAMPLE = 800  # Half hold the layer in place, and half show whether it has moved.
 MAX_LOSS_ON_SHIPPED = 0.02
+MIN_KAPPA = 0.3
+# Teaching that finds a request in these is harmful too.
+ASKING_NOTHING = (Aside.BACKGROUND, Aside.THANKS, Aside.SATISFIED)
 
 
 class TooFewLessons(Exception):
@@ -31,7 +38,7 @@ class TooFewLessons(Exception):
 
 @dataclass(frozen=True)
 class Figures:
-    own: list[Outcome]  # For each lesson, from a fit that left it out.
+    own: list[Outcome]  # For each lesson in order, from a fit that left it out.
     shipped: list[Outcome]
 
 
@@ -39,6 +46,7 @@ class Figures:
 class Trial:
     lessons: list[Lesson]
     from_file: list[Lesson]
+    repeated: int
     unreadable: int
     old: Figures
     new: Figures
@@ -50,11 +58,16 @@ class Trial:
             return "it is less accurate on your messages"
         if accuracy(self.new.shipped) < accuracy(self.old.shipped) - MAX_LOSS_ON_SHIPPED:
             return f"it loses over {MAX_LOSS_ON_SHIPPED * 100:.0f} points on the shipped examples"
+        # Corrections are spared this: they are the few hardest messages, and may all have one intent.
+        filed = set(self.from_file)
+        on_file = [outcome for lesson, outcome in zip(self.lessons, self.new.own, strict=True) if lesson in filed]
+        if on_file and not _beats_chance(on_file):
+            return "on the past tickets it does little better than chance. Check their intents, or add more"
         return ""
 
 
 def accuracy(found: Sequence[Outcome]) -> float:
-    return sum(outcome.is_right for outcome in found) / max(len(found), 1)
+    return sum(outcome.found == outcome.wanted for outcome in found) / max(len(found), 1)
 
 
 def try_training(past_tickets: list[Lesson] | None) -> Trial:
@@ -65,7 +78,8 @@ def try_training(past_tickets: list[Lesson] | None) -> Trial:
     )
     from_file = [lesson for lesson, filed in known if filed] if past_tickets is None else past_tickets
     # One lesson for each wording, or a copy in another fold would flatter the figures. A correction outranks a file.
-    wanted = list({_wording(lesson): lesson for lesson in (*from_file, *_corrections())}.values())
+    offered = [*from_file, *_corrections()]
+    wanted = list({_wording(lesson.text): lesson for lesson in offered}.values())
     in_use = [lesson for lesson, _ in known] if follow_training() else []
     to_read = tqdm(dict.fromkeys(wanted + in_use), "Reading", unit=" messages", disable=None)
     studied = {lesson: one for lesson in to_read if (one := study(lesson, untaught))}
@@ -75,9 +89,11 @@ def try_training(past_tickets: list[Lesson] | None) -> Trial:
             f"It takes {FOLDS} different corrections or past tickets to train, and there are {len(new)}."
         )
     shipped = _shipped_sample(untaught)
-    (before, _), (after, layer) = (_measure(taught, new, shipped, untaught) for taught in (old, new))
+    with threadpool_limits(1):  # The matrices are small. On a busy machine, BLAS threads only wait for each other.
+        (before, _), (after, layer) = (_measure(taught, new, shipped, untaught) for taught in (old, new))
     assert layer is not None
-    return Trial([one.lesson for one in new], from_file, len(wanted) - len(new), before, after, layer)
+    repeated, unreadable = len(offered) - len(wanted), len(wanted) - len(new)
+    return Trial([one.lesson for one in new], from_file, repeated, unreadable, before, after, layer)
 
 
 @transaction.atomic
@@ -103,13 +119,30 @@ def _measure(
     def fitted(lessons: list[Studied]) -> Weights | None:
         return fit_layer(lessons, shipped[::2], untaught.labels) if lessons else None
 
-    own = []
-    for fold in tqdm(range(FOLDS), "Cross-validating", unit=" folds", disable=None if taught else True):
-        held_out = {_wording(one.lesson) for one in tested[fold::FOLDS]}
-        rest = [one for one in taught if _wording(one.lesson) not in held_out]
-        own += outcomes(tested[fold::FOLDS], fitted(rest), untaught)
+    own: dict[Studied, Outcome] = {}
+    likenesses = {one: {_wording(one.lesson.text), _wording(one.gist)} for one in (*taught, *tested)}
+    for fold in tqdm(_folds(tested), "Cross-validating", unit=" folds", disable=None if taught else True):
+        held_out = {likeness for one in fold for likeness in likenesses[one]}
+        rest = [one for one in taught if likenesses[one].isdisjoint(held_out)]
+        own.update(zip(fold, outcomes(fold, fitted(rest), untaught), strict=True))
     layer = fitted(taught)
-    return Figures(own, outcomes(shipped[1::2], layer, untaught)), layer
+    return Figures([own[one] for one in tested], outcomes(shipped[1::2], layer, untaught)), layer
+
+
+def _folds(lessons: list[Studied]) -> list[list[Studied]]:
+    """Each has its share of each intent. Messages that ask in the same words stay together, whatever surrounds them."""
+    alike: dict[str, list[Studied]] = {}
+    for one in sorted(lessons, key=lambda one: (one.lesson.intent or "", one.gist)):
+        alike.setdefault(_wording(one.gist), []).append(one)
+    groups = list(alike.values())
+    return [[one for group in groups[fold::FOLDS] for one in group] for fold in range(min(FOLDS, len(groups)))]
+
+
+def _beats_chance(found: list[Outcome]) -> bool:
+    """By Cohen's kappa, which is about 0 for shuffled intents, and for one intent given to everything."""
+    answers = Counter(outcome.found for outcome in found)
+    chance = sum(answers[outcome.wanted] for outcome in found) / len(found) ** 2
+    return accuracy(found) - chance > MIN_KAPPA * (1 - chance)
 
 
 def _corrections() -> list[Lesson]:
@@ -118,9 +151,11 @@ def _corrections() -> list[Lesson]:
 
 
 def _shipped_sample(untaught: Classifier) -> list[Studied]:
-    lessons = [Lesson(text, Intent(label)) for text, label in corpus.lone_examples() if label in {*Intent}]
+    intents = {intent.value: intent for intent in Intent} | dict.fromkeys(ASKING_NOTHING)
+    lessons = [Lesson(text, intents[label]) for text, label in corpus.lone_examples() if label in intents]
     return [one for lesson in lessons[:: len(lessons) // SHIPPED_SAMPLE] if (one := study(lesson, untaught))]
 
 
-def _wording(lesson: Lesson) -> str:
-    return " ".join(words_of(normalise(lesson.text)))
+def _wording(text: str) -> str:
+    """Without case, punctuation and the value of numbers, as the layer sees it."""
+    return " ".join(words_of(re.sub(r"\d+", "0", normalise(text))))

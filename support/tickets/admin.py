@@ -80,15 +80,18 @@ class TicketAdmin(PageAdmin[Ticket]):
         }
 
     def correct(self, request: HttpRequest, ticket_id: UUID, message_id: int) -> HttpResponse:
-        if request.method != "POST" or not request.user.has_perm("tickets.answer_ticket"):
+        if not request.user.has_perms(["tickets.view_ticket", "tickets.answer_ticket"]):
             raise PermissionDenied
         message = get_object_or_404(Message, id=message_id, ticket_id=ticket_id, author=Message.Author.CUSTOMER)
-        try:
-            corrections.correct(message, request.POST.get("intent", ""), cast(User, request.user), timezone.now())
-        except corrections.NoSuchIntent:
-            messages.error(request, "Nothing was saved. Choose what the message asks for.")
-        else:
-            messages.success(request, "Saved for the reader's next training. The ticket itself has not changed.")
+        if request.method == "POST":  # Signing in again leads here with a GET.
+            intent = request.POST.get("intent", "")
+            try:
+                corrections.correct(message, intent, cast(User, request.user), timezone.now())
+            except corrections.NoSuchIntent:
+                messages.error(request, "Nothing was saved. Choose the message's main request.")
+            else:
+                done = "Saved for the reader's next training." if intent else "The correction is removed."
+                messages.success(request, f"{done} The ticket itself has not changed.")
         return redirect("admin:tickets_ticket_change", ticket_id)
 
     def act(self, request: HttpRequest, ticket: Ticket) -> HttpResponse:

@@ -1,6 +1,5 @@
 """What triage made of each message, and staff's corrections of that."""
 
-from collections import defaultdict
 from datetime import datetime
 
 from django.contrib.auth.models import User
@@ -24,17 +23,19 @@ def correct(message: Message, intent: str, actor: User, now: datetime) -> None:
 
 def thread_with_readings(ticket: Ticket) -> list[tuple[Message, str]]:
     requests = _requests_by_message(ticket)
-    return [(message, _described(message, requests[f"r{message.id}"])) for message in ticket.messages.all()]
+    return [(message, _described(message, requests.get(f"r{message.id}", []))) for message in ticket.messages.all()]
 
 
 def _requests_by_message(ticket: Ticket) -> dict[str, list[str]]:
     recordings = Recording.objects.filter(run__subject_id=ticket.key, hop=0, stage=Recording.Stage.WORK)
     readings = recordings.filter(digest__in=recordings.filter(name="reading").values("digest"), value__isnull=False)
-    found = defaultdict(list)
-    for stored in readings.values_list("value", flat=True):
-        for request in Reading.model_validate(stored).requests:
-            name = INTENT_CHOICES[request.intent].lower()
-            found[request.id.partition(".")[0]].append(f"{name} ({min(request.confidence, 0.99):.0%})")
+    found: dict[str, list[str]] = {}
+    for stored in readings.order_by("id").values_list("value", flat=True):
+        if requests := Reading.model_validate(stored).requests:  # If a message was read twice, the later stands.
+            found[requests[0].id.partition(".")[0]] = [
+                f"{INTENT_CHOICES[request.intent].lower()} ({min(request.confidence, 0.99):.0%})"
+                for request in requests
+            ]
     return found
 
 

@@ -13,10 +13,11 @@ from scipy.special import log_softmax, softmax
 
 from agents.contracts import Intent
 from agents.triage.reader.classifier import Classifier
+from agents.triage.reader.clauses import Aside
 from agents.triage.reader.features import Array, Weights, word_terms
-from agents.triage.reader.labelling import Aside, label_clauses
+from agents.triage.reader.labelling import label_clauses
 from agents.triage.reader.local import cut, reading_of
-from agents.triage.reader.taught import terms_in
+from agents.triage.reader.taught import Layer, holds_back, terms_in, vectors_of
 from agents.triage.reading import SURE
 
 MAX_TERMS = 8000
@@ -39,10 +40,13 @@ class Studied:
     clauses: list[str]
     vectors: Array
     logits: Array
+    targets: Array  # The chances that each clause should have.
+    gist: str  # The clause that makes the request.
 
 
 class Outcome(NamedTuple):
-    is_right: bool
+    wanted: Intent | None
+    found: Intent | None
     is_confident: bool
 
 
@@ -51,8 +55,9 @@ def study(lesson: Lesson, untaught: Classifier) -> Studied | None:
     sentences = cut(lesson.text, untaught) or []
     if not (clauses := [clause for sentence in sentences for clause in sentence]):
         return None
-    vectors = np.array([untaught.embedder.embed(clause) if untaught.embedder else [] for clause in clauses])
-    return Studied(lesson, sentences, clauses, vectors.astype(np.float32), untaught.logits(clauses))
+    logits = untaught.logits(clauses)
+    targets, gist = _targets(lesson, clauses, logits, untaught.labels)
+    return Studied(lesson, sentences, clauses, vectors_of(clauses, untaught), logits, targets, gist)
 
 
 def fit_layer(lessons: Sequence[Studied], anchors: Sequence[Studied], labels: list[str]) -> Weights:
@@ -62,7 +67,7 @@ def fit_layer(lessons: Sequence[Studied], anchors: Sequence[Studied], labels: li
     terms = [term for term, _ in counts.most_common(MAX_TERMS)]
     sparse = _term_matrix([clause for one in everything for clause in one.clauses], terms)
     dense, offsets = np.vstack([one.vectors for one in everything]), np.vstack([one.logits for one in everything])
-    targets = np.vstack([*(_targets(one, labels) for one in lessons), *(softmax(a.logits, axis=1) for a in anchors)])
+    targets = np.vstack([*(one.targets for one in lessons), *(softmax(a.logits, axis=1) for a in anchors)])
 
     def loss(flat: Array) -> tuple[float, Array]:
         by_term, by_meaning = np.split(flat.reshape(-1, len(labels)), [len(terms)])
@@ -82,34 +87,28 @@ def fit_layer(lessons: Sequence[Studied], anchors: Sequence[Studied], labels: li
     }
 
 
-def outcomes(lessons: Sequence[Studied], layer: Weights | None, untaught: Classifier) -> list[Outcome]:
+def outcomes(lessons: Sequence[Studied], weights: Weights | None, untaught: Classifier) -> list[Outcome]:
     """How the whole reader, grammar included, does on each with this layer."""
-    rows = {term: row for row, term in enumerate(layer["terms"].tolist())} if layer else {}
-    found = []
+    layer, found = Layer(weights, untaught.labels) if weights else None, []
     for one in lessons:
-        logits = one.logits
-        if layer:
-            by_term = [
-                value * layer["by_term"][at].sum(axis=0) for at, value in (terms_in(c, rows) for c in one.clauses)
-            ]
-            logits = logits + by_term + one.vectors @ layer["by_meaning"]
+        logits = layer.over(one.logits, one.clauses, one.vectors) if layer else one.logits
         clauses = label_clauses(one.sentences, untaught, logits)
         main = reading_of(clauses, message_id=0, sent_at=datetime.now(UTC)).main_request
-        found.append(Outcome((main and main.intent) == one.lesson.intent, main is not None and main.confidence >= SURE))
+        intent, confidence = (main.intent, main.confidence) if main else (None, 0)
+        found.append(Outcome(one.lesson.intent, intent, confidence >= SURE))
     return found
 
 
-def _targets(one: Studied, labels: list[str]) -> Array:
+def _targets(lesson: Lesson, clauses: list[str], logits: Array, labels: list[str]) -> tuple[Array, str]:
     """The clause that makes the request is the one most like it, and most like a request of any kind."""
-    chances: Array = softmax(one.logits, axis=1)
-    wanted, asking = labels.index(one.lesson.intent or Aside.BACKGROUND), chances[:, np.isin(labels, [*Intent])].sum(1)
-    if one.lesson.intent is None:
-        chosen = np.flatnonzero(asking > 0.2)
-    else:
-        lengths = np.array([min(len(clause.split()), 12) for clause in one.clauses])
-        chosen = np.argmax(2 * chances[:, wanted] + asking + lengths / 100, keepdims=True)
-    chances[chosen] = np.eye(len(labels))[wanted]
-    return chances
+    chances, free = softmax(logits, axis=1), ~holds_back(clauses, logits, labels)
+    wanted, asking = labels.index(lesson.intent or Aside.BACKGROUND), chances[:, np.isin(labels, [*Intent])].sum(1)
+    lengths = np.array([min(len(clause.split()), 12) for clause in clauses])
+    likeness = 2 * chances[:, wanted] * bool(lesson.intent) + asking + lengths / 100
+    gist = int(np.argmax(likeness))
+    chosen = np.arange(len(clauses)) == gist if lesson.intent else asking > 0.2
+    chances[chosen & free] = np.eye(len(labels))[wanted]
+    return chances, clauses[gist]
 
 
 def _term_matrix(clauses: list[str], terms: list[str]) -> csr_array:
