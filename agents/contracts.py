@@ -56,6 +56,7 @@ class Mention(Contract):
     """Words that may name an item or a plan."""
 
     words: str = Field(max_length=MAX_WORDS_LENGTH)
+    details: str = Field("", max_length=MAX_WORDS_LENGTH)  # They can only tell like items apart: "in black".
     role: Role = Role.ASKED
     quantity: int | None = None
     plural: bool = False
@@ -93,7 +94,9 @@ class References(Contract):
     tangled: bool = False  # Some of the things named may be ruled out, and the reader cannot tell which.
     part_only: bool = False  # A share that the policy has no rule for, such as half or the postage.
     unconfirmed: bool = False  # A refund is meant, but was not plainly asked for. The customer is shown it first.
+    may_spare: bool = False  # Something may be meant to stay, so only items that are plainly asked for can go.
     plural: bool = False  # "Refund them".
+    count: int | None = None  # Of the things that a pronoun stands for: "it", "both", "those three".
     stops_order: bool = False  # "Cancel my order", with no refund asked for in so many words.
     chosen: tuple[Target, ...] = ()  # Picked from a list that triage gave.
     offered: tuple[Target, ...] = ()  # That list, when the answer to it was not a plain pick.

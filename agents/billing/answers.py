@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from agents.billing.baskets import holding
 from agents.billing.contracts import BillingBrief, Conclusion, Gap, Unsure
-from agents.billing.purchases import Purchase, among, described, named, purchases_of, target_of, the_one
+from agents.billing.purchases import Purchase, among, described, named, purchases_of, target_of, the_one, with_amounts
 from agents.billing.refundable import charges_meant, refund_targets, unexplained_amount
 from agents.contracts import CustomerConstraint, CustomerRequest, Intent, References, Role, Target
 from agents.irregularities import is_after_cancelling, original_of
@@ -51,7 +51,9 @@ class Enquiry:
             return given
         pool = among(self.purchases, self.references.offered) or self.purchases
         orders = holding(pool, [mention for mention in self.references.mentions if mention.role != Role.PRAISED])
-        if orders and self.references.topic != "subscription":
+        amounts = self.references.amounts
+        paid_elsewhere = with_amounts(pool, amounts) and not with_amounts(orders, amounts)
+        if orders and self.references.topic != "subscription" and not paid_elsewhere:
             pool, must_fit = orders, False
         pool = described(pool, self.references, must_fit=must_fit and not self.references.offered)
         return [purchase for purchase in pool if suits(purchase)] or pool
@@ -78,6 +80,16 @@ def refund(enquiry: Enquiry) -> Found:
     if not targets:
         return Found(Conclusion.ALL_KEPT, [])
     charges = [enquiry.account.charges.get(target.charge or "") for target in targets]
+    if len(amounts := enquiry.references.amounts) > 1 and not enquiry.references.chosen:
+        meant = [purchase.target for purchase in among(purchases, targets)]
+        others = [
+            p.target
+            for a in amounts
+            for p in with_amounts(purchases, (a,))[-1:]
+            if not among(with_amounts(purchases, (a,)), meant)
+        ]
+        if others:
+            raise Unsure(Gap.SEVERAL_RECORDS, [*targets, *dict.fromkeys(others)])
     if enquiry.references.unconfirmed and any(charge and charge.remaining_minor for charge in charges):
         raise Unsure(Gap.UNCONFIRMED, targets)
     return Found(Conclusion.FOUND, targets, unexplained_amount(enquiry.account, targets, enquiry.references))
@@ -106,7 +118,8 @@ def charge(enquiry: Enquiry) -> Found:
         charges += list(purchase.charges) if purchase.order else charges_meant(purchase, enquiry.account)
     if irregular := [charge for charge in charges if _is_irregular(charge, enquiry.account)]:
         return Found(Conclusion.IRREGULAR, [target_of(charge) for charge in irregular])
-    # The customer should see a duplicate beside its original, and can then report it.
+    if duplicates := [charge for charge in charges if charge.remaining_minor and original_of(charge, enquiry.account)]:
+        raise Unsure(Gap.UNCONFIRMED, _targets(duplicates))  # A question alone proposes nothing.
     twins = [original for charge in charges if (original := original_of(charge, enquiry.account))]
     return Found(Conclusion.FOUND, _targets(list(dict.fromkeys(twins + charges)))) if charges else NOTHING
 
@@ -117,6 +130,9 @@ def invoice(enquiry: Enquiry) -> Found:
     if enquiry.references.several_invoices:
         enquiry = replace(enquiry, references=enquiry.references.but(every_order=True))
     references = enquiry.references
+    if references.position == "previous" and named(enquiry.purchases, references) and not references.chosen:
+        # The number may be that of the invoice which comes after the one wanted.
+        raise Unsure(Gap.SEVERAL_RECORDS, _targets(enquiry.all_charges(named(enquiry.purchases, references))))
     several = references.every_order or len(references.periods) > 1
     charges = []
     for purchase in enquiry.meant(lambda purchase: any(charge.invoice_url for charge in purchase.charges)):

@@ -26,6 +26,7 @@ SYNONYMS = {
     for word in group
 }
 MAX_NAMES_COMPARED = 200
+_BUNDLES = {"set", "kit", "pack", "bundle", "pair", "box"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ def lines_named(mention: Mention, lines: list[Line], amounts: tuple[Decimal, ...
     said = stems(mention.words)
     found = _by_name(said, lines)
     if not found and mention.definite:
-        synonyms = [synonym for word in said for synonym in SYNONYMS.get(word, ())]
+        synonyms = [synonym for word in (*said, *map("".join, pairwise(said))) for synonym in SYNONYMS.get(word, ())]
         found = list(dict.fromkeys(line for synonym in synonyms for line in _by_name([synonym], lines)))
         found = found or _by_meaning(mention.words, lines)
     if not found and said[-1:] in (["one"], ["thing"], ["item"]):
@@ -53,8 +54,8 @@ def lines_named(mention: Mention, lines: list[Line], amounts: tuple[Decimal, ...
 
 def told_apart(lines: list[Line], mention: Mention, amounts: tuple[Decimal, ...]) -> list[Line]:
     """Among lines of one name, those that an option or a price singles out."""
-    said = set(stems(mention.words))
-    overlap = [len(said & set(stems(line.item.options))) for line in lines]
+    said = set(stems(f"{mention.words} {mention.details}"))
+    overlap = [sum(any(_is_option(word, o) for o in stems(line.item.options)) for word in said) for line in lines]
     lines = [line for line, shared in zip(lines, overlap, strict=True) if shared == max(overlap)]
     if lines and mention.by_price:
         price = (max if mention.by_price == "dearest" else min)(line.item.unit_minor for line in lines)
@@ -95,11 +96,19 @@ def _fit(said: list[str], item: Item) -> tuple[int, int, int]:
     shared = [word for word in name if any(_alike(word, other) for other in said + joined)]
     if "".join(name[-2:]) in said:
         shared = name[-2:]
+    if len(said) > 1 and {*shared} <= _BUNDLES:
+        return 0, 0, 0  # A cosmetics set is no dumbbell set.
     noun = stems(_without_details(item.name))[-1:] or name[-1:]
     has_noun = noun[0] in shared
     # "The vacuum" names a vacuum cleaner, but "my running club" does not name running shoes.
     ends_in_name = any(_alike(word, said[-1]) for word in name)
     return (1, len(shared), has_noun) if has_noun or ends_in_name else (0, 0, 0)
+
+
+def _is_option(word: str, option: str) -> bool:
+    """As "robot" is "robotic", and "wooden" is "wood"."""
+    short, long = sorted((word, option), key=len)
+    return short == long or (len(short) > 3 and long.removeprefix(short) in ("ic", "en", "y"))
 
 
 def _without_details(name: str) -> str:

@@ -59,14 +59,14 @@ def named(purchases: list[Purchase], references: References) -> list[Purchase]:
     """The purchases that the customer picked from a list or gave by number."""
     if references.chosen:
         return among(purchases, references.chosen)
-    found: dict[Target, Purchase] = {}
+    found: dict[tuple[Target, tuple[ChargeRecord, ...]], Purchase] = {}
     for number in references.numbers + references.possible_numbers:
         matches = [match for purchase in purchases if (match := _with_number(purchase, number))]
         if not matches and number in references.numbers:
             raise Unsure(Gap.NO_SUCH_RECORD, [purchase.target for purchase in purchases])
         if len(matches) > 1:
             raise Unsure(Gap.SEVERAL_RECORDS, [purchase.target for purchase in matches])
-        found |= {match.target: match for match in matches}
+        found |= {(match.target, match.charges if match.subscription else ()): match for match in matches}
     return list(found.values())
 
 
@@ -91,11 +91,11 @@ def described(purchases: list[Purchase], references: References, *, must_fit: bo
     pool = plans_named(pool, [mention for mention in references.mentions if mention.role != Role.PRAISED]) or pool
 
     if references.amounts:
-        pool = _if_any(_with_amounts(pool, references.amounts), pool, required=must_fit)
+        pool = _if_any(with_amounts(pool, references.amounts), pool, required=must_fit)
     if references.periods:
         exact = any(not period.rough for period in references.periods)
         pool = _if_any(_within(pool, references.periods), pool, required=must_fit and exact)
-    return _at_position(pool, references.position) if references.position else pool
+    return _at_position(pool, references) if references.position else pool
 
 
 def plans_named(pool: list[Purchase], mentions: list[Mention]) -> list[Purchase]:
@@ -137,7 +137,7 @@ def _with_number(purchase: Purchase, number: str) -> Purchase | None:
 
 
 def _plain(number: str) -> str:
-    return re.sub(r"[\W_]", "", number.lower())
+    return re.sub(r"^ord(er)?|[\W_]", "", number.lower())
 
 
 def _with_charges(purchases: list[Purchase], fits: Callable[[ChargeRecord], bool]) -> list[Purchase]:
@@ -149,7 +149,7 @@ def _with_charges(purchases: list[Purchase], fits: Callable[[ChargeRecord], bool
     ]
 
 
-def _with_amounts(pool: list[Purchase], amounts: tuple[Decimal, ...]) -> list[Purchase]:
+def with_amounts(pool: list[Purchase], amounts: tuple[Decimal, ...]) -> list[Purchase]:
     def fits(currency: str, *prices: int) -> bool:
         return any(is_amount(amount, price, currency) for amount in amounts for price in prices)
 
@@ -173,9 +173,10 @@ def _within(pool: list[Purchase], periods: tuple[Period, ...]) -> list[Purchase]
     return []
 
 
-def _at_position(pool: list[Purchase], position: str) -> list[Purchase]:
+def _at_position(pool: list[Purchase], references: References) -> list[Purchase]:
     """Each order counts once, and a subscription once for each charge."""
     steps: list[Purchase] = []
+    position = str(references.position)
     for purchase in pool:
         if purchase.subscription and position != "latest":
             steps += [
@@ -184,6 +185,8 @@ def _at_position(pool: list[Purchase], position: str) -> list[Purchase]:
         else:
             steps.append(purchase)
     steps.sort(key=lambda purchase: purchase.last_active)
+    if position == "previous" and len(discussed := among(steps, references.last_discussed)) == 1:
+        steps = [step for step in steps if step.last_active <= discussed[0].last_active]
     return {"first": steps[:1], "previous": steps[-2:-1], "latest": steps[-1:]}[position] or pool
 
 

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from agents.billing import baskets
 from agents.billing.contracts import Gap, Unsure
 from agents.billing.purchases import Purchase, among, described, is_amount, named, plans_named, target_of, the_one
-from agents.contracts import CustomerConstraint, Limit, References, Role, Target
+from agents.contracts import CustomerConstraint, Limit, Mention, References, Role, Target
 from agents.irregularities import is_after_cancelling, original_of
+from agents.language.words import stems
 from ledger.items import Item, as_items, price_of, units
 from ledger.money import to_minor
 from ledger.records import Account, ChargeRecord, OrderRecord
@@ -19,20 +20,27 @@ def refund_targets(
     """Empty when the customer keeps every item."""
     only = [m for c in constraints if c.limit == Limit.ONLY_ITEMS for m in c.mentions]
     kept = [m for c in constraints if c.limit == Limit.KEEP_ITEMS for m in c.mentions]
+    references = references.but(whole_order=False) if only else references
     given = named(purchases, references)
     pool = given or among(purchases, references.offered) or purchases
     basket = baskets.picked(references) or baskets.named(pool, only or list(references.mentions), references)
 
     if basket:
-        plans = plans_named(pool, [mention for mention in references.mentions if mention.role == Role.ASKED])
+        plans = plans_named(pool, [m for m in references.mentions if m.role == Role.ASKED or _is_a_payment(m)])
         plans = plans or [p for p in pool if p.subscription and references.topic == "subscription"]
-        if plans and not given:  # Goods and a plan in one breath: both, or one of them?
+        is_listed = any(m.listed and m.role == Role.ASKED and not m.definite for m in references.mentions)
+        if plans and not given and (len(plans) > 1 or not is_listed):  # Goods and a plan: both, or one of them?
             raise Unsure(Gap.SEVERAL_RECORDS, baskets.as_targets(basket) + [plan.target for plan in plans])
         meant = given or [purchase for purchase in pool if purchase.order and purchase.order.id in basket]
+        meant = meant if given else meant + described(plans, references.but(amounts=()), must_fit=True)
     else:
         if references.whole_order and not references.every_order:
             pool = baskets.holding(pool, kept) or pool
+        if references.count == len(pool) > 1 and references.topic == "order" and not references.may_spare:
+            references = references.but(every_order=True)
         meant = given or the_one(described(pool, references, must_fit=not references.offered), references)
+        if len(meant) > 1 and references.tangled and not references.chosen:
+            raise Unsure(Gap.SEVERAL_RECORDS, [purchase.target for purchase in meant])
         if not given and not any(purchase.order for purchase in meant):
             _require_no_goods_meant(meant, purchases, references)
         basket = baskets.implied(meant, references, has_exceptions=bool(kept))
@@ -50,13 +58,22 @@ def refund_targets(
     return targets
 
 
+def _is_a_payment(mention: Mention) -> bool:
+    return mention.role == Role.MENTIONED and bool({*stems(mention.words)} & {"charge", "payment", "fee", "renewal"})
+
+
 def _require_no_goods_meant(plans: list[Purchase], purchases: list[Purchase], references: References) -> None:
-    """A plan may be all that the references leave only because it was discussed last."""
+    """A plan may be all that the references leave only because it was discussed last, or is all that there is."""
     orders = [purchase for purchase in purchases if purchase.order]
     mentions = [mention for mention in references.mentions if mention.role != Role.PRAISED]
     goods = baskets.holding(orders, mentions) or (orders if references.about_goods else [])
-    if goods and references.topic != "subscription" and not references.amounts:
+    if references.topic == "subscription" or references.amounts:
+        return
+    if goods:
         raise Unsure(Gap.SEVERAL_RECORDS, [purchase.target for purchase in (*goods, *plans)])
+    things = [mention for mention in mentions if mention.definite and mention.role in (Role.ASKED, Role.FAULTY)]
+    if (things or references.topic == "order") and not references.offered and not plans_named(plans, mentions):
+        raise Unsure(Gap.NO_SUCH_RECORD, [purchase.target for purchase in plans])
 
 
 def charges_meant(purchase: Purchase, account: Account) -> list[ChargeRecord]:
@@ -74,6 +91,7 @@ def unexplained_amount(account: Account, targets: list[Target], references: Refe
     items = [item for target in targets for item in target.items]
     prices = [sum(charge.remaining_minor for charge in charges), price_of(items), *(i.unit_minor for i in items)]
     prices += [price for charge in charges for price in (charge.amount_minor, charge.remaining_minor)]
+    prices += [giveback.amount_minor for charge in charges for giveback in charge.givebacks if charge.remaining_minor]
     currency = charges[0].currency
     if any(is_amount(amount, price, currency) for amount in references.amounts for price in prices):
         return None

@@ -13,8 +13,9 @@ from agents.contracts import CustomerRequest, Intent
 from agents.llm.agent import NoAnswer
 from agents.triage import by_model
 from agents.triage.reader import local
+from agents.triage.reader.clauses import ACTIONS, LABELS, LIKELY, UNSPOKEN, Aside, Clause, Label
 from agents.triage.reader.grouping import wavers
-from agents.triage.reader.labelling import ACTIONS, LABELS, LIKELY, UNSPOKEN, Aside, Clause, Label, settled
+from agents.triage.reader.weighing import settled
 from agents.triage.reading import SURE, Reading
 from agents.triage.turn_records import Inbox, Incoming
 from handoffs.metering import Completion, ask_model

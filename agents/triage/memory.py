@@ -15,10 +15,12 @@ def hear_message(before: Case, reading: Reading, message_id: int, sent_at: datet
     case = take_back(before, reading)
     requests = list(reading.requests)
     if reading.withdraws and case.matters:
-        requests = [request for request in requests if request.confidence >= SURE and request.intent != Intent.OTHER]
+        # A faint wish for a replacement is kept, as it is a common reason to withdraw.
+        requests = [r for r in requests if r.confidence >= SURE or r.intent == Intent.EXCHANGE]
+        requests = [request for request in requests if request.intent != Intent.OTHER]
 
     if revised := answered(case, reading) or corrected(case, reading):
-        if reading.corrects or reading.references.whole_order:
+        if _lifts_item_limits(reading):
             case = case.without(ITEM_LIMITS, revised.request.id)
         case = case.recalling(revised, revised.standing)
         requests = [r for r in requests if r in reading.real_requests and r.intent != revised.request.intent]
@@ -41,6 +43,12 @@ def hear_message(before: Case, reading: Reading, message_id: int, sent_at: datet
     return case.but(question=None, offered_a_person=False, remark=case.remark or remark)
 
 
+def _lifts_item_limits(reading: Reading) -> bool:
+    """A correction that names the items afresh, or a wish for everything. "The rest" is neither."""
+    names_items = reading.references.name_items or reading.has(*ITEM_LIMITS)
+    return (reading.corrects and names_items) or (reading.references.whole_order and reading.means_all)
+
+
 def _implied(case: Case, reading: Reading, message_id: int, sent_at: datetime) -> list[CustomerRequest]:
     """A request that the message makes only in the light of the last reply."""
 
@@ -52,6 +60,9 @@ def _implied(case: Case, reading: Reading, message_id: int, sent_at: datetime) -
     sure_of_one = any(request.confidence >= SURE for request in reading.requests)
     if case.offered_a_person and reading.agrees and not reading.thanks and not sure_of_one:
         return [request(Intent.HUMAN_REQUEST, 1)]
+    adds_to_a_refund = reading.continues and case.standing(Standing.PROPOSED)
+    if adds_to_a_refund and [request.intent for request in reading.requests] == [Intent.REFUND_REQUEST]:
+        return [request.but(confidence=max(request.confidence, SURE)) for request in reading.requests]
     if reading.requests or reading.withdraws:
         return []
     # Words in which no request was found may still hold one, and nobody else is going to read them.
@@ -64,8 +75,8 @@ def _implied(case: Case, reading: Reading, message_id: int, sent_at: datetime) -
     known = {number for matter in case.matters for number in matter.order_numbers}
     if not references.point_at_something or (references.numbers and {*references.numbers} <= known):
         return otherwise
-    if reading.wavers or (reading.thanks and not reading.adds):
-        return []
+    if (reading.wavers and intent in LIMIT_ON) or (reading.thanks and not reading.adds):
+        return otherwise
     return [request(intent, 0 if intent in LIMIT_ON and not reading.continues else SURE).but(references=references)]
 
 

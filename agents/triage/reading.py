@@ -20,6 +20,7 @@ class Reading(Payload):
     adds: bool = False  # "Also", "as well".
     continues: bool = False  # Names one more thing and nothing else: "and the lamp too".
     withdraws: bool = False
+    means_all: bool = False  # "Forget both", as against "forget it".
     wavers: bool = False  # May take back or change something that waits, though it does not plainly say so.
     has_substance: bool = False  # More than a greeting or thanks, whether or not a request was found in it.
     thanks: bool = False

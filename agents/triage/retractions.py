@@ -20,9 +20,9 @@ def take_back(case: Case, reading: Reading) -> Case:
     asked = case.asked_about
     if reading.withdraws and not refusals and not reading.has(*ITEM_LIMITS):
         dropped, refusals = [asked] if asked else live, list(REFUSED_BY)
-        if any(_may_take_back_a_part(reading, matter) for matter in dropped):
-            return case  # `put_in_doubt` asks.
-    elif asked and case.awaits_a_yes and _declines(asked, reading):
+        if _may_take_back_a_part(reading, dropped):
+            return case  # It is a correction, or else `put_in_doubt` asks.
+    elif asked and case.awaits_a_yes and _declines(asked, reading, is_alone=len(case.matters) == 1):
         dropped.append(asked)
     for matter in dropped:
         case = case.recalling(matter, Standing.WITHDRAWN)
@@ -35,11 +35,18 @@ def take_back(case: Case, reading: Reading) -> Case:
     return case if dropped else case.but(second_thoughts=(*case.second_thoughts, *refusals))
 
 
-def _may_take_back_a_part(reading: Reading, matter: Matter) -> bool:
-    """It names things, and the refund that waits is for several."""
-    references = matter.request.references
-    several = references.whole_order or sum(len(target.items) for target in matter.targets) > 1
-    return bool(matter.pledges) and several and any(mention.definite for mention in reading.references.mentions)
+def _may_take_back_a_part(reading: Reading, matters: list[Matter]) -> bool:
+    """Several things wait and it does not speak of them all, or it goes on to ask for something."""
+    said, waiting = reading.references, [matter for matter in matters if matter.pledges]
+    listed = (mention for matter in matters for mention in matter.request.references.mentions if mention.listed)
+    if not waiting:
+        return any(listed) and any(mention.definite for mention in said.mentions)
+    if len({matter.request.intent for matter in waiting}) > 1 and not reading.means_all:
+        return True
+    several = any(m.request.references.whole_order or sum(len(t.items) for t in m.targets) > 1 for m in waiting)
+    names_a_part = several and any(mention.definite for mention in said.mentions)
+    may_ask = not reading.real_requests and any(r.intent in LIMIT_ON and r.confidence >= 0.5 for r in reading.requests)
+    return names_a_part or may_ask or (reading.corrects and said.name_items)
 
 
 def put_in_doubt(before: Case, case: Case, reading: Reading) -> Case:
@@ -58,8 +65,8 @@ def _doubted(request: CustomerRequest) -> CustomerRequest:
     return request.but(confidence=0)
 
 
-def _declines(guess: Matter, reading: Reading) -> bool:
-    """Bare thanks wave away a guess at a question. An offer of a refund needs a plain no."""
-    waved_away = reading.thanks and not reading.requests and guess.request.intent not in LIMIT_ON
+def _declines(guess: Matter, reading: Reading, *, is_alone: bool) -> bool:
+    """Bare thanks wave away a guess at a further question. An offer of a refund needs a plain no."""
+    waved_away = reading.thanks and not reading.requests and guess.request.intent not in LIMIT_ON and not is_alone
     says_no = reading.agrees is False and not reading.references.point_at_something
     return says_no or (waved_away and not reading.agrees)

@@ -30,8 +30,12 @@ def answered(case: Case, reading: Reading) -> Matter | None:
         references = _overlaid(old, new)
     else:
         return None
-    references = references.but(unconfirmed=references.unconfirmed and not confirms)
-    return matter.but(request=matter.request.but(references=references, confidence=1), standing=Standing.OPEN)
+    in_doubt = new.may_spare or reading.withdraws
+    references = references.but(unconfirmed=(references.unconfirmed and not confirms) or in_doubt)
+    request = matter.request.but(references=references, confidence=1)
+    if request.intent == Intent.CHARGE_QUESTION and case.awaits_a_yes and references.chosen:
+        request = request.but(intent=Intent.DUPLICATE_CHARGE)  # It was an offer to refund one.
+    return matter.but(request=request, standing=Standing.OPEN)
 
 
 def corrected(case: Case, reading: Reading) -> Matter | None:
@@ -39,7 +43,7 @@ def corrected(case: Case, reading: Reading) -> Matter | None:
     refunds = [matter for matter in case.standing(*LIVE) if matter.request.intent == Intent.REFUND_REQUEST]
     again = next((request for request in reading.requests if request.intent == Intent.REFUND_REQUEST), None)
     new = again.references if again else reading.references
-    fewer = new.just_one and not reading.adds and (reading.corrects or not again)
+    fewer = new.just_one and not reading.adds and (reading.corrects or not again or not new.name_items)
     narrows = fewer or reading.has(*ITEM_LIMITS)
     redirects = reading.corrects and new.point_at_something and bool(again or not reading.real_requests)
     if not refunds or not (narrows or redirects) or (again and _asks_for_more(again, refunds[-1], reading)):
@@ -55,6 +59,10 @@ def corrected(case: Case, reading: Reading) -> Matter | None:
         references = _overlaid(references.but(chosen=(), offered=(), last_discussed=matter.targets), new)
     elif fewer or reading.has(Limit.ONLY_ITEMS):
         references = references.but(chosen=_without_items(references.chosen), last_discussed=orders, just_one=fewer)
+    is_spelt_out = again is not None and again in reading.real_requests and not new.unconfirmed
+    may_want_another_thing = any(request.intent == Intent.EXCHANGE for request in reading.requests)
+    if may_want_another_thing or (not is_spelt_out and (new.may_spare or (reading.withdraws and not narrows))):
+        references = references.but(unconfirmed=True)
     return matter.but(request=matter.request.but(references=references), standing=Standing.OPEN)
 
 

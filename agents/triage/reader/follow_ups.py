@@ -6,19 +6,22 @@ from typing import Literal
 
 from agents.contracts import Intent
 from agents.language.words import FUNCTION_WORDS, word_set, words_of
+from agents.triage.reader.clauses import LIKELY, Aside, Clause, Label
 from agents.triage.reader.grouping import wavers
-from agents.triage.reader.labelling import LIKELY, Aside, Clause, Label
+from agents.triage.reader.loose_ends import may_spare_in_an_answer
 from agents.triage.reader.references import references_in
 from agents.triage.reader.roles import as_an_answer
 from agents.triage.reading import Reading
 
 MIN_WORDS_OF_SUBSTANCE = 7
+_SECOND_THOUGHTS = (Aside.SATISFIED, Aside.EXCEPTION, Intent.EXCHANGE)
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth"]
 _PLACE = re.compile(r"[1-6](st|nd|rd|th)?")
 _AROUND_A_PLACE = FUNCTION_WORDS | word_set("one number option order item list mean meant thank cheers want refund go")
 _ALL = re.compile(r"\b(both|all of them|all (two|three|four))\b(?! (the )?\w+s\b(?<!orders)(?<!thanks))")
-_INSTEAD = re.compile(r"\b(instead|meant|actually|on second thought)")
-_ALSO = re.compile(r"\b(also|too(?! \w+\b(?<!please))|as well|in addition|add)\b")
+_EVERYTHING = re.compile(r"\b(both|either|neither|everything|all|any of|whole|entire|the lot)\b(?! else)(?<!after all)")
+_INSTEAD = re.compile(r"\b(instead|meant|actually|correction|on second thought)")
+_ALSO = re.compile(r"\b(also|too(?! \w+\b(?<!please))|as well|in addition|add)\b|[.!?] and (the|my)\b")
 
 
 def as_a_follow_up(clauses: list[Clause], today: date) -> Reading:
@@ -27,17 +30,21 @@ def as_a_follow_up(clauses: list[Clause], today: date) -> Reading:
 
     message = " ".join(clause.text for clause in clauses)
     adds = has(Aside.ADDITION) or bool(_ALSO.search(message))
+    withdrawals = [c for c in clauses if c.chance_of(Aside.WITHDRAWAL) >= LIKELY and not c.intent]
+    ends_by_withdrawing = bool(withdrawals) and withdrawals[-1] is clauses[-1]
     yes = has(Aside.YES) or bool(re.match(r"(yes|yeah|yep|yup)\b", message))
     no = has(Aside.NO) or bool(re.match(r"(no|nope|nah)\b(?! (problem|worries))", message))
+    asks_for_more = any(clause.is_spelt_out and _ALSO.search(clause.text) for clause in clauses)
     return Reading(
-        references=references_in(as_an_answer(clauses), today),
+        references=references_in(as_an_answer(clauses), today).but(may_spare=may_spare_in_an_answer(clauses)),
         choice=_choice(message),
         agrees=None if yes == no else yes,
-        corrects=(has(Aside.CORRECTION) or bool(_INSTEAD.search(message))) and not adds,
+        corrects=(has(Aside.CORRECTION) or bool(_INSTEAD.search(message))) and not adds and not ends_by_withdrawing,
         adds=adds,
         continues=has(Aside.ADDITION),
-        withdraws=has(Aside.WITHDRAWAL),
-        wavers=any(wavers(clause, Aside.SATISFIED, Aside.EXCEPTION, Intent.EXCHANGE) for clause in clauses),
+        withdraws=bool(withdrawals),
+        wavers=any(wavers(clause, *(() if asks_for_more else _SECOND_THOUGHTS)) for clause in clauses),
+        means_all=bool(_EVERYTHING.search(message)),
         has_substance=sum(len(words_of(c.text)) for c in clauses if c.label != Aside.THANKS) >= MIN_WORDS_OF_SUBSTANCE,
         thanks=has(Aside.THANKS) or bool(re.search(r"\b(thanks?|thx|ty|cheers|appreciated?)\b", message)),
     )

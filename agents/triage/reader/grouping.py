@@ -10,7 +10,7 @@ from math import prod
 
 from agents.contracts import Intent
 from agents.language.words import FUNCTION_WORDS, words_of
-from agents.triage.reader.labelling import ACTIONS, LIKELY, UNSPOKEN, Aside, Clause, Label
+from agents.triage.reader.clauses import ACTIONS, LIKELY, NOT_RULED_OUT, UNSPOKEN, Aside, Clause, Label
 from agents.triage.reader.mentions import things_in
 from agents.triage.reader.references import RETURNING
 
@@ -43,6 +43,10 @@ COVERS = {
     Intent.CHARGE_QUESTION: {Intent.SUBSCRIPTION_QUESTION},
 }
 
+_A_FURTHER_MATTER = re.compile(
+    r"(oh,? )?(and )?(also|separately|unrelated|secondly|another thing|one more thing|by the way|btw|p\.?s)\b"
+)
+
 Groups = dict[Intent, list[Clause]]
 
 
@@ -53,13 +57,15 @@ def requests_in(clauses: list[Clause]) -> Groups:
     found: Groups = defaultdict(list)
     for clause in clauses:
         for intent, confidence in _requests_of(clause).items():
-            is_its_label = clause.label in (intent, Aside.ORDER_CANCELLATION)
+            is_its_label = clause.intent == intent
             found[intent].append(clause if is_its_label else replace(clause, confidence=confidence, is_spelt_out=False))
     found = {intent: _reinforced(intent, own) for intent, own in found.items()}
     sure = [intent for intent in Intent if any(clause.is_sure for clause in found.get(intent, ()))]
     if not sure:
         return _best_guess(found, clauses)
     groups = {intent: found[intent] for intent in Intent if intent in found and _is_worth_asking(intent, found[intent])}
+    if not groups.keys() & {*FOR_PEOPLE} and (strays := _strays(groups, clauses)):
+        groups[Intent.OTHER] = strays
     for intent in sure:
         for covered in [other for other in groups if other in COVERS.get(intent, ()) and intent in groups]:
             if covered != Intent.REFUND_REQUEST or not _is_a_separate_refund(intent, groups, clauses):
@@ -77,12 +83,11 @@ def wavers(clause: Clause, *also: Label) -> bool:
 
 def _requests_of(clause: Clause) -> dict[Intent, float]:
     """Its label, and as doubts, any other that the classifier or grammar sees in it."""
-    own = Intent.REFUND_REQUEST if clause.label == Aside.ORDER_CANCELLATION else clause.label
-    requests = {own: clause.confidence} if isinstance(own, Intent) else {}
+    requests = {clause.intent: clause.confidence} if clause.intent else {}
     for intent in Intent:
         chance = clause.chance_of(intent)
         # "Cancel the second charge" and "refund my last invoice" each ask for one thing, and the classifier knows it.
-        is_likely = chance >= 0.03 if intent in clause.asks else chance >= WORTH_ASKING
+        is_likely = chance >= NOT_RULED_OUT if intent in clause.asks else chance >= WORTH_ASKING and not clause.is_sure
         if is_likely and intent not in clause.refuses:
             requests.setdefault(intent, min(chance, UNSPOKEN))
     return requests
@@ -99,10 +104,30 @@ def _reinforced(intent: Intent, own: list[Clause]) -> list[Clause]:
 
 def _is_worth_asking(intent: Intent, own: list[Clause]) -> bool:
     """Beside a request that is sure. A plea such as "can you check it?" resembles many, and names none."""
-    named = (clause for clause in own if len(set(words_of(clause.text)) - FUNCTION_WORDS) > 1)
+    named = (clause for clause in own if intent in ACTIONS or _names_something(clause))
     return any(clause.is_sure or intent in clause.asks for clause in own) or any(
         clause.confidence >= (LIKELY if intent in FOR_PEOPLE else WORTH_ASKING) for clause in named
     )
+
+
+def _names_something(clause: Clause) -> bool:
+    return len(set(words_of(clause.text)) - FUNCTION_WORDS) > 1
+
+
+def _strays(groups: Groups, clauses: list[Clause]) -> list[Clause]:
+    """Clauses in a sentence of their own, or after "also", that may ask for something that only a person can do."""
+    taken = {clause.text for own in groups.values() for clause in own}
+    worked = {clause.sentence for own in groups.values() for clause in own if clause.is_sure}
+    announced = {clause.sentence for clause in clauses if _A_FURTHER_MATTER.match(clause.text)}
+
+    def is_stray(clause: Clause) -> bool:
+        is_announced = clause.sentence in announced - worked or _A_FURTHER_MATTER.match(clause.text)
+        least = WORTH_ASKING / 3 if is_announced else LIKELY if clause.sentence in worked else WORTH_ASKING
+        wishes = [intent for intent in Intent if intent in FOR_PEOPLE or (is_announced and intent not in groups)]
+        return clause.chance_of(*wishes) >= least and _names_something(clause)
+
+    strays = [clause for clause in clauses if clause.text not in taken and is_stray(clause)]
+    return [replace(clause, confidence=min(clause.chance_of(*FOR_PEOPLE), UNSPOKEN)) for clause in strays]
 
 
 def _unless_taken_back(intent: Intent, own: list[Clause], clauses: list[Clause]) -> list[Clause]:
@@ -145,9 +170,11 @@ def _is_a_separate_refund(beside: Intent, groups: Groups, clauses: list[Clause])
             RETURNING.search(clause.text) or things_in(clause.text) for clause in refunds if clause.is_sure
         )
         return going_back or any(clause.label == Aside.COMPLAINT and clause.confidence >= 0.8 for clause in clauses)
+    sentences = {clause.sentence for clause in refunds} - {clause.sentence for clause in groups[beside]}
+    complaints = [clause for clause in clauses if clause.label == Aside.COMPLAINT and clause.sentence in sentences]
     refunded, exchanged = (
         {word for clause in own for thing in things_in(clause.text) for word in thing.words.split()}
-        for own in (refunds, groups[beside])
+        for own in (refunds + complaints, groups[beside])
     )
-    alternatives = any(re.match(r"(or|otherwise|if)\b", clause.text) for clause in clauses)
+    alternatives = any(re.match(r"(or|otherwise|failing|if .*\b(not|no))\b", clause.text) for clause in clauses)
     return bool(refunded and exchanged) and refunded.isdisjoint(exchanged) and not alternatives

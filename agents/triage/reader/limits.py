@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from agents.contracts import Intent, Limit, Mention
-from agents.triage.reader.grouping import Groups
-from agents.triage.reader.labelling import LIKELY, Aside, Clause
+from agents.triage.reader.clauses import Aside, Clause
+from agents.triage.reader.grouping import WORTH_ASKING, Groups
 from agents.triage.reader.mentions import things_in
-from agents.triage.reader.roles import role_of
+from agents.triage.reader.references import RETURNING
+from agents.triage.reader.roles import rules_out
 
 _REFUSALS = {Intent.REFUND_REQUEST: Limit.NO_REFUND, Intent.CANCEL_SUBSCRIPTION: Limit.NO_CANCELLATION}
 _ONLY = re.compile(r"(?<!\bnot )\b(?:only|just) (?:\w+ ){0,4}?((?:the|my|one|a)\b.*)|(\b(?:the|my) [\w ]{1,40}) only\b")
@@ -22,7 +23,10 @@ def limits_in(clauses: list[Clause], groups: Groups) -> dict[Limit, list[Mention
     for clause in clauses:
         for limit, mentions in _stated(clause, clauses, asked):
             limits[limit] += mentions
-    if any(clause.confidence >= LIKELY for clause in groups.get(Intent.DISPUTE, ())):
+    refusals = (clause.text for clause in clauses if Intent.REFUND_REQUEST in clause.refuses)
+    if Intent.DUPLICATE_CHARGE in groups and all(RETURNING.search(text) or "order" in text for text in refusals):
+        limits.pop(Limit.NO_REFUND, None)  # To keep the goods is not to refuse the second payment back.
+    if any(clause.chance_of(Intent.DISPUTE) >= WORTH_ASKING for clause in clauses):
         limits[Limit.PERSON_DECIDES] = []
     return limits
 
@@ -34,7 +38,7 @@ def _stated(clause: Clause, clauses: list[Clause], asked: str) -> Iterator[tuple
             yield Limit.KEEP_ITEMS, things
         elif action in _REFUSALS:
             yield _REFUSALS[action], []
-    ruled_out = clause.label != Aside.REFUSAL and role_of(clause, clauses) is None
+    ruled_out = rules_out(clause, clauses)
     spared = clause.label == Aside.SATISFIED and re.search(r"\b(the rest|else|other|others)\b", asked)
     only = (
         _ONLY.search(clause.text)

@@ -11,6 +11,7 @@ from zipfile import BadZipFile
 import numpy as np
 from django.conf import settings
 
+from agents.language import words
 from agents.language.embedding import Embedder, load_embedder
 from agents.triage.reader import corpus
 from agents.triage.reader.classifier import Classifier
@@ -42,7 +43,8 @@ def untaught_classifier() -> Classifier:
 
 @cache
 def _untaught(embedder: Embedder | None) -> Classifier:
-    sources = [*corpus.example_files(), *(HERE / f"{name}.py" for name in ("corpus", "features", "fitting"))]
+    code = [Path(words.__file__), *(HERE / f"{name}.py" for name in ("corpus", "features", "fitting"))]
+    sources = [*corpus.example_files(), *code]
     recipe = digest([[path.read_text("utf-8") for path in sources], embedder and embedder.identity])
     version = f"{'embedding' if embedder else 'lexical'}-{recipe[:16]}"
     return Classifier(_weights(f"{version}.npz", embedder), embedder, version)

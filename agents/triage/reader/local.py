@@ -7,15 +7,17 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from agents.contracts import MAX_REFERENCES, MAX_WORDS_LENGTH, CustomerConstraint, CustomerRequest, Intent, Role
+from agents.contracts import MAX_REFERENCES, MAX_WORDS_LENGTH, CustomerConstraint, CustomerRequest, Intent, Limit, Role
 from agents.language.masks import without_masks
 from agents.language.words import normalise
 from agents.triage.reader.classifier import Classifier
+from agents.triage.reader.clauses import Aside, Clause
 from agents.triage.reader.follow_ups import as_a_follow_up
 from agents.triage.reader.grouping import Groups, requests_in
-from agents.triage.reader.labelling import Aside, Clause, cut_into_clauses, label_clauses
+from agents.triage.reader.labelling import cut_into_clauses, label_clauses
 from agents.triage.reader.limits import limits_in
 from agents.triage.reader.loading import load_classifier
+from agents.triage.reader.loose_ends import is_asked_for_and_kept, may_spare_something, needs_confirming
 from agents.triage.reader.references import references_in
 from agents.triage.reader.roles import said_for
 from agents.triage.reader.sentences import sentences_of
@@ -84,9 +86,12 @@ def _request(
     own, said = groups[intent], said_for(intent, groups, clauses)
     references = references_in([] if intent == Intent.OTHER else said, timezone.localdate(sent_at))
     if intent == Intent.REFUND_REQUEST:
+        kept = limits_in(clauses, groups).get(Limit.KEEP_ITEMS, [])
         references = references.but(
             stops_order={clause.label for clause in own if clause.is_sure} == {Aside.ORDER_CANCELLATION},
-            unconfirmed=_needs_confirming(own, clauses),
+            unconfirmed=needs_confirming(own, clauses),
+            tangled=references.tangled or is_asked_for_and_kept(references.mentions, kept),
+            may_spare=may_spare_something(own, clauses),
         )
     words = " … ".join(text for text, role in said if role in (Role.ASKED, Role.FAULTY)) or own[0].text
     return CustomerRequest(
@@ -97,11 +102,3 @@ def _request(
         asked_at=sent_at,
         references=references,
     )
-
-
-def _needs_confirming(own: list[Clause], clauses: list[Clause]) -> bool:
-    """A refund that is not spelt out, or that was amended along the way, is shown to the customer first."""
-    sure = [clause for clause in own if clause.is_sure and clause.label == Intent.REFUND_REQUEST]
-    later = clauses[clauses.index(sure[0]) :] if sure and sure[0] in clauses else []
-    amended = any(clause.label in (Aside.CORRECTION, Aside.WITHDRAWAL) for clause in later)
-    return bool(sure) and (amended or not any(clause.is_spelt_out for clause in sure))

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from agents.contracts import MAX_WORDS_LENGTH, Mention, Role
-from agents.language.words import DETERMINERS, FUNCTION_WORDS, NUMBER_WORDS, stem, stems, word_set
+from agents.language.words import DETERMINERS, FUNCTION_WORDS, NUMBER_WORDS, stem, stems, word_set, words_of
 from agents.triage.reader.periods import COUNTS, MONTHS, WEEKDAYS
+from agents.triage.reader.stance import PLAN
 
 _VERBS = word_set(
     """want wanted like need needs go get got give send sending sent take took return returning returned refund refunded
@@ -14,7 +16,7 @@ _VERBS = word_set(
     went going broke stopped keeps stays works leaks fit fits looks turned showed make gives issue process put think
     thought meant changed"""
 )
-# Words that a request to any shop might hold. A phrase that ends in one is not taken for a product.
+# Words that a request to any shop might hold. A phrase of nothing else is not taken for a product.
 _GENERIC = frozenset(
     stems(
         """order purchase item thing product good goods stuff everything anything something nothing all rest lot one
@@ -29,9 +31,11 @@ _GENERIC = frozenset(
         ticket company shop store site website app customer support quality size colour color condition gift present
         wife husband son daughter mum mom dad mother father friend partner kid child family boss accountant first
         second third last latest recent previous same wrong pair set piece unit couple bit asap thank thanks possible
-        immediately instead rather kindly well right away ever whatever much more anyway spare extra""",
+        immediately instead rather kindly well right away ever whatever much more anyway spare extra
+        cheapest priciest pricier dearest dearer""",
     )
 ) | {*MONTHS, *WEEKDAYS, *NUMBER_WORDS}
+_NO_PRODUCTS = _GENERIC | {*stems(Path(__file__).with_name("not_products.txt").read_text("utf-8"))}
 _RELATIONS = word_set("with to on onto under over than as by in into from at without before after when while")
 _DEAREST = re.compile(r"\b((more|most) (expensive|costly)|pricier|priciest|dearer|dearest|higher.priced)\b")
 _CHEAPEST = re.compile(r"\b((less|least) (expensive|costly)|cheaper|cheapest|lower.priced)\b")
@@ -41,7 +45,7 @@ _ONE_OF = re.compile(
 _LONE_ONE = re.compile(
     r"\b(one of (them|these|those|which|the (two|pair)\b(?! \w))|"
     r"(that|this|only|just|for|refund|return|but|and) one\b(?! of)"
-    r"(?= (is|was|has|had|arrived|came|back|please|only)\b|\W*$))"
+    r"(?= (is|was|has|had|arrived|came|back|please|only|to)\b|\W*$))"
     r"|\bthe (spare|extra)( one)?\b(?! (?!back|for|please)\w)|^one (is|was|has|had|arrived|came)\b"
 )
 
@@ -54,27 +58,27 @@ class _Phrase:
     opener: str
     quantity: int | None
     aside: bool = False  # Placed against an earlier thing: "the lamp next to the rug".
+    is_a_detail: bool = False  # Of the thing before it: "the tablet in black".
     listed: bool = False  # Joined to a neighbour by "and".
 
 
 def mentions_in(clause: str, role: Role) -> list[Mention]:
     mentions: list[Mention] = []
     for phrase in _phrases(clause):
-        words, quantity, head = phrase.words, phrase.quantity, stem(phrase.words[-1])
-        # In a list of things, a "power bank" is a product though a bank is not.
-        telling = {*map(stem, words)} if phrase.listed else {head}
-        specific = bool(telling - _GENERIC) and not re.search(r"\d", head) and "order" not in words
+        words, quantity = phrase.words, phrase.quantity
+        telling = [word for word in words if word.isalpha() and stem(word) not in _NO_PRODUCTS]
+        specific = bool(telling) and "order" not in words and not re.fullmatch(PLAN, words[-1])
         if words[-1] in ("one", "ones") and len(words) > 1 and mentions:
             # "Two tablets, and I'll return the black one."
             earlier = mentions.pop()
             words, specific, quantity = [*words[:-1], *earlier.words.split()], earlier.definite, 1
-        elif phrase.opener in ("in", "with") and mentions:
-            # "The tablet in black": the detail belongs to the thing before it.
-            detailed = " ".join([*words, mentions[-1].words])[-MAX_WORDS_LENGTH:]
-            mentions[-1] = mentions[-1].but(words=detailed)
+        elif phrase.is_a_detail and mentions:
+            mentions[-1] = mentions[-1].but(details=" ".join(words)[:MAX_WORDS_LENGTH])
         # In a request any object can be the thing. Elsewhere it is the first, since "the lid" may be a part of it.
         is_object = role == Role.ASKED and (phrase.listed or phrase.opener in ("refund", "return", "for"))
-        placed = is_object or phrase.opener in DETERMINERS or bool(quantity)
+        is_subject = phrase.opener in ("", "and", "but") and role != Role.MENTIONED
+        is_subject &= words[0] in telling or words[0].endswith("ing")
+        placed = is_object or is_subject or phrase.opener in DETERMINERS or bool(quantity)
         is_beside = phrase.aside and any(mention.definite for mention in mentions)
         is_leading = role == Role.ASKED or phrase.listed or not any(mention.definite for mention in mentions)
         mentions.append(
@@ -82,7 +86,8 @@ def mentions_in(clause: str, role: Role) -> list[Mention]:
                 words=" ".join(words)[:MAX_WORDS_LENGTH],
                 role=Role.MENTIONED if is_beside and role in (Role.ASKED, Role.FAULTY) else role,
                 quantity=quantity,
-                plural=quantity != 1 and (phrase.opener == "both" or any(stem(word) != word for word in words)),
+                plural=quantity != 1
+                and (phrase.opener == "both" or words[0] == "neither" or any(stem(word) != word for word in words)),
                 listed=phrase.listed,
                 by_price=by_price(clause),
                 definite=specific and placed and is_leading and not is_beside,
@@ -91,12 +96,30 @@ def mentions_in(clause: str, role: Role) -> list[Mention]:
     return mentions
 
 
+def with_ones_named(mentions: list[Mention]) -> list[Mention]:
+    """In "I bought two kettles, and the glass one leaks", that one is a kettle, and the two are only its background."""
+    ones = [mention for mention in mentions if re.search(r"\w one\b", mention.words) and mention.role != Role.PRAISED]
+    kinds = [m for m in mentions if m.definite and m not in ones and (m.plural or m.role == Role.PRAISED)]
+    nouns = {_noun_of(kind) for kind in kinds}
+    if not ones or len(nouns) != 1:
+        return mentions
+    names = {one: re.sub(r" one\b.*", f" {min(nouns)}", one.words)[:MAX_WORDS_LENGTH] for one in ones}
+    named = [one.but(words=name, definite=True, plural=False, quantity=1) for one, name in names.items()]
+    return named + [m for m in mentions if m not in ones and not (m in kinds and m.plural)]
+
+
+def _noun_of(mention: Mention) -> str:
+    return next((word for word in stems(mention.words)[::-1] if word not in _NO_PRODUCTS), "")
+
+
 def things_in(clause: str) -> list[Mention]:
     """The mentions that surely name something."""
     return [mention for mention in mentions_in(clause, Role.ASKED) if mention.definite]
 
 
 def by_price(text: str) -> Literal["dearest", "cheapest"] | None:
+    if re.search(rf"\b(two|three|four|\d) ({_DEAREST.pattern}|{_CHEAPEST.pattern})", text):
+        return None
     return "dearest" if _DEAREST.search(text) else "cheapest" if _CHEAPEST.search(text) else None
 
 
@@ -107,6 +130,7 @@ def speaks_of_just_one(text: str) -> bool:
 
 def _phrases(clause: str) -> list[_Phrase]:
     clause = _ONE_OF.sub(r"\1 ", re.sub(r"[$€£¥] ?[\d.,]+|#\w+|\b(pairs?|sets?) of\b", " ", clause))
+    clause = re.sub(r"\b(along with|together with|as well as|and also|and for)\b", "and", clause)
     phrases: list[_Phrase] = []
     gap = [""]  # The tokens since the last content word.
     for token in re.findall(r"[^\W_]+|[,.:()+/]", clause):
@@ -117,7 +141,8 @@ def _phrases(clause: str) -> list[_Phrase]:
             if listed:
                 phrases[-1].listed = True
             opener, aside = "both" if "both" in gap[-2:] else gap[-1], bool(_RELATIONS & {*gap}) and not listed
-            phrases.append(_Phrase([token], opener, _count(gap[-1]), aside, listed))
+            quantity = 2 if opener == "both" and "and" not in words_of(clause) else _count(gap[-1])
+            phrases.append(_Phrase([token], opener, quantity, aside, gap[0] in ("in", "with"), listed))
             gap = []
         else:
             phrases[-1].words.append(token)

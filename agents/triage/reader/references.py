@@ -6,8 +6,9 @@ from datetime import date
 from decimal import Decimal
 
 from agents.contracts import MAX_REFERENCES, Mention, References, Role
-from agents.language.words import NUMBER_WORDS
-from agents.triage.reader.mentions import by_price, mentions_in, speaks_of_just_one
+from agents.language.words import FUNCTION_WORDS, NUMBER_WORDS
+from agents.triage.reader.joints import EXCEPTING
+from agents.triage.reader.mentions import by_price, mentions_in, speaks_of_just_one, with_ones_named
 from agents.triage.reader.periods import periods_in, without_dates
 from agents.triage.reader.stance import PLAN
 
@@ -19,7 +20,8 @@ _AMOUNT = re.compile(
     rf"(?:{_CURRENCY}) ?({_FIGURE})(?!\d)"
     rf"|(?<![\w.,#])({_FIGURE}) ?(?:(?:{_CURRENCY})(?! ?\d)|{_CURRENCY_NAME})"
     r"|(?<![\w.,#])(\d{1,9}(?:[.,]\d{3})*[.,]\d\d)(?![\w]|[.,]\d)"
-    r"|\b(?:charged|billed|paid|took|refund|charge of|payment of)(?: me| my| the)? (\d{2,3})\b(?! ?(?:times|x|days|%))"
+    r"|\b(?:charged|billed|paid|took|refund|charge of|payment of)(?: me| my| the)? (\d{2,3})\b"
+    rf"(?!-| ?%| (?!(?:{'|'.join(sorted(FUNCTION_WORDS))}|twice|last|yesterday|today)\b)[a-z])"
 )
 _SPELT_AMOUNT = re.compile(rf"\b(?:(?:{'|'.join(NUMBER_WORDS)})(?: and |[ -])){{1,4}}(?={_CURRENCY_NAME})")
 _ID = r"(?=[\w-]{0,40}\d)[a-z0-9][\w-]{1,40}"
@@ -29,34 +31,49 @@ _NOT_A_NUMBER = re.compile(
 )
 _ORDER = r"\b(orders?|purchases?|parcels?|packages?|deliver\w+|items?|goods)\b"
 _RECORD = r"(\w+ )?(order|purchase|payment|charge|invoice|receipt|bill|renewal|one|transaction)\b"
+_ONE_BEFORE = (
+    r"\b(one|payment|charge|invoice|bill|receipt|month|year) before"
+    r"( (it|that|this|last|the (last|latest))\b| ?([^\w ]|$))"
+)
 _POSITIONS = {
-    "previous": rf"\b(previous|prior|second.(to.)?last) {_RECORD}"
-    r"|\b(one|payment|charge|invoice) before\b|\bbefore last\b",
-    "latest": r"\b(latest|newest|newer|most recent|more recent|just (bought|ordered|placed)|this (month|year))\b"
-    rf"|\b(last|recent|current|final) (?!month|week|year){_RECORD}",
-    "first": rf"\b(first|oldest|older|earlier|earliest) {_RECORD}|\b(older|earlier) of\b",
+    "previous": rf"\b(previous|prior|second.(to.)?last) {_RECORD}|\b(one|payment|charge|invoice) before\b",
+    "latest": r"\b(latest|newest|newer|most recent(ly)?|more recent|just (bought|ordered|placed)|this (month|year))\b"
+    rf"|\b(last|(?<!\ba )recent|current|final) (?!month|week|year){_RECORD}",
+    "first": rf"\b(first|oldest|older|earlier|earliest) {_RECORD}|\b(older|earlier) of\b"
+    r"|\b(placed|ordered) first\b|\b(my|the|very) first (month|year)\b",
 }
+_WHOLE = (
+    r"\b(everything|all of it|the lot|the rest|all (but|except|apart|the items|items)"
+    r"|all of (order|#?\d+)|every (single )?(item|piece|thing)|whole of|whatever else"
+    r"|(whole|entire|full|complete) (\w+ )?(order|lot|thing|purchase))\b"
+)
+# A "not" or a "keep" that no clause boundary set apart could apply to any of the things named.
+_TANGLED = r"\b(not|never|keep|keeping|stays?|fine|okay|except|without)\b"
 # These may stand in the request or in its complaint.
 _SCOPE_FLAGS = {
-    "whole_order": r"\b(everything|all of it|the lot|the rest|all (but|except|apart|the items|items)"
-    r"|(whole|entire|full|complete) (\w+ )?(order|lot|thing|purchase))\b",
-    "some_items": r"\b(one|some|two|part) of (the|my) (items|things|products|order\b)"
+    "some_items": r"\b(one|some|two|part) of (the|my|an) (\w+ )?(items|things|products|order\b)"
+    r"|\b(cheap\w+|expensive|pric\w+|dear\w+) (items|things|products)\b"
     r"|\b(an|one|the|that) (?!whole|entire)(\w+ ){0,2}(item|thing|product)\b"
     r"|\b(broken|damaged|faulty|defective|bad|big\w*|small\w*|large\w*) (one|part|bit)s?\b",
     "further": r"\b(other|second|another|remaining)\b",
 }
 _REQUEST_FLAGS = {
-    "every_order": r"\b(both|all|each|every|two)( of)?( my| the| your)?( \w+)? "
+    "every_order": r"(?<!\bof my )(?<!\bof the )(?<!\bnot )\b(both|all|each|every|two)( of)?( my| the| your)?( \w+)? "
     r"(orders|purchases|subscriptions|plans|invoices|receipts|charges|payments)\b",
     "several_invoices": r"\b(invoices|receipts)\b",
     "names_the_order": r"\b(refund|return|back)( for| on| of)?( me)?( my| the| this| that)? (order\b|#)"
     r"|\bfull refund\b|\bin full\b",
     "plural": r"\b(them|those|these|both)\b(?<!of them)(?<!of those)(?<!of these)|\bboth of\b",
     "part_only": r"\b(half|partial|partially|pro.?rat\w+|unused (time|days|months|part|portion)|the difference|percent"
-    r"|goodwill|(for|refund) (the|my) (shipping|postage|delivery (fee|cost|charge)|tax|vat|extra \w+))\b|\d ?%",
-    # A "not" or a "keep" that no clause boundary set apart could apply to any of the things named.
-    "tangled": r"\b(not|never|keep|keeping|stays?|fine|okay|except)\b",
+    r"|goodwill|(for|refund) (the|my) (shipping|postage|delivery (fee|cost|charge)|tax|vat"
+    r"|extra (?!payment|charge|one|\d)\w+))\b|\d ?%",
 }
+_COUNTED = re.compile(
+    r"(?<!\bof )\b(?:those|these|all|the) (two|three|four|five)\b(?! \w+s\b)|\bboth\b(?! (the |my )?\w+s\b|.* and )"
+)
+_SINGULAR = re.compile(
+    r"\b(refund|return|send|for|on|want|like) (it|that|this)\b(?! (?!back|and|for|please|re\w+ed)\w)"
+)
 RETURNING = re.compile(
     r"\breturn(ing)?\b(?! (my|the|our) (money|payment|funds|[$€£¥]))"
     r"|\b(send|sending|ship|post|take|going) (?!.*\b(money|payment)\b).*\bback\b"
@@ -76,6 +93,8 @@ def references_in(said: Said, today: date) -> References:
     dating = (asked, faulty, context if re.search(r"\b(charge|paid|pay|bill|took|order|bought|renew)", context) else "")
     dated = (re.sub(r"\b(cancel\w*|since|by|before|until)\b[^,]*", "", tier) for tier in dating)
     positions = (name for tier in tiers for name, pattern in _POSITIONS.items() if re.search(pattern, tier))
+    # "The one before it" counts from another that was mentioned, and outranks it.
+    position = "previous" if re.search(_ONE_BEFORE, " , ".join(tiers)) else next(positions, None)
     return References.model_validate(
         {
             "numbers": numbers[:MAX_REFERENCES],
@@ -83,22 +102,34 @@ def references_in(said: Said, today: date) -> References:
             "amounts": next(filter(None, map(_amounts, tiers)), [])[:MAX_REFERENCES],
             "periods": next(filter(None, (periods_in(tier, today) for tier in dated)), ())[:MAX_REFERENCES],
             "mentions": _mentions(said, asked, faulty),
-            "just_one": speaks_of_just_one(asked) or speaks_of_just_one(faulty),
+            "just_one": speaks_of_just_one(asked) or speaks_of_just_one(faulty) or "one of them" in context,
             "by_price": by_price(f"{asked} , {faulty}"),
-            "position": next(positions, None),
-            "topic": next(filter(None, map(_topic, tiers)), None),
+            "position": position,
+            "count": _count(asked),
+            "topic": next(filter(None, map(_topic, tiers[:2] if _amounts(asked) else tiers)), None),
             "about_goods": bool(faulty or RETURNING.search(asked)),
             **{flag: bool(re.search(pattern, f"{asked} , {faulty}")) for flag, pattern in _SCOPE_FLAGS.items()},
             **{flag: bool(re.search(pattern, asked)) for flag, pattern in _REQUEST_FLAGS.items()},
+            # "Everything arrived broken" speaks of the order, and "it sticks to everything" does not.
+            "whole_order": bool(
+                re.search(_WHOLE, asked) or re.search(rf"(^|, |and |but |the |my )(?:{_WHOLE})", faulty)
+            ),
+            "tangled": bool(re.search(_TANGLED, asked) or re.search(rf"\b({EXCEPTING})\b", faulty)),
         }
     )
 
 
 def _mentions(said: Said, asked: str, faulty: str) -> list[Mention]:
-    mentions = [mention for text, role in said for mention in mentions_in(text, role)]
+    mentions = with_ones_named([mention for text, role in said for mention in mentions_in(text, role)])
     if price := by_price(f"{asked} , {faulty}"):
         mentions = [mention.but(by_price=price, plural=False) for mention in mentions]
     return sorted(dict.fromkeys(mentions), key=lambda mention: list(Role).index(mention.role))[:MAX_MENTIONS]
+
+
+def _count(asked: str) -> int | None:
+    if counted := _COUNTED.search(asked):
+        return NUMBER_WORDS[counted[1] or "two"]
+    return 1 if _SINGULAR.search(asked) else None
 
 
 def _topic(text: str) -> str | None:

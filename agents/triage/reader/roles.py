@@ -4,18 +4,23 @@ import re
 
 from agents.contracts import Intent, Role
 from agents.language.words import words_of
+from agents.triage.reader.clauses import Aside, Clause, Label
 from agents.triage.reader.grouping import Groups
-from agents.triage.reader.labelling import ACTIONS, Aside, Clause, Label
+from agents.triage.reader.joints import EXCEPTING
 from agents.triage.reader.mentions import things_in
 from agents.triage.reader.references import Said
+from agents.triage.reading import SURE
 
 _ROLES: dict[Label, Role] = {Aside.COMPLAINT: Role.FAULTY, Aside.SATISFIED: Role.PRAISED, Aside.ADDITION: Role.ASKED}
 _KEEPING = re.compile(
     r"\b(keep|keeping|(hang|hanging|hold|holding) on ?to) (the|my|both|everything|all|one|order|#?\d+)\b"
-    r"|\b(stays?|keep|keeping)\W*$"
+    r"|\b(stays?|staying|keep|keeping|keeper)\W*$|\bleave (out|off) (the|my)\b|\bleave (the|my) [\w ]{1,30} (out|off)\b"
 )
 _DENYING = re.compile(r"\bnot (about|for|the|my)\b")
-_BUYING = re.compile(r"\b(bought|ordered|purchased|received|contained|included) (a|an|the|some|my|\w+ \w+s|\d)\b")
+_BUYING = re.compile(
+    r"\b(bought|ordered|purchased|received|contained|included) (a|an|the|some|my|\w+ \w+s|\d)\b|^of (the|my) "
+)
+_DATED = re.compile(r"\d|\b(last|latest|recent|month|year|order)\b")
 _REFERS_BACK = re.compile(r"\b(also|too|as well|them|those|these|both|that|it)\b(?! (is|was|are|were|i|you)\b)")
 
 
@@ -28,6 +33,10 @@ def said_for(intent: Intent, groups: Groups, clauses: list[Clause]) -> Said:
     elsewhere = {clause.sentence for group in groups.values() for clause in group if clause.is_sure} - here
     asked = " ".join(text for text, role in said if role == Role.ASKED)
     names_its_things = bool(things_in(asked)) and not _REFERS_BACK.search(asked)
+    if intent == Intent.REFUND_REQUEST and not names_its_things and not _DATED.search(asked):
+        # "Send me March's invoice, and refund it."
+        before = clauses[: next((at for at, clause in enumerate(clauses) if clause.text == own[0].text), 0)]
+        said += [(c.text, Role.BOUGHT) for c in before[-1:] if c.label == Intent.INVOICE_REQUEST and c.is_sure]
     for clause in clauses:
         role = role_of(clause, clauses)
         if role == Role.MENTIONED and names_its_things and clause.sentence < min(here):
@@ -35,10 +44,12 @@ def said_for(intent: Intent, groups: Groups, clauses: list[Clause]) -> Said:
         if role is None or clause.text in taken or (role != Role.FAULTY and _DENYING.search(clause.text)):
             continue
         if role in (Role.FAULTY, Role.PRAISED) and Intent.REFUND_REQUEST in groups:
-            if intent == Intent.REFUND_REQUEST and (role == Role.PRAISED or Intent.EXCHANGE not in groups):
+            is_the_refunds = role == Role.PRAISED or Intent.EXCHANGE not in groups or clause.sentence in here
+            if intent == Intent.REFUND_REQUEST and is_the_refunds:
                 said.append((clause.text, role))
         elif clause.sentence not in elsewhere:
-            continues_a_list = clause.label == Aside.REFERENCE and clause.sentence in here
+            continues_a_list = clause.label in (Aside.REFERENCE, Aside.CORRECTION) and clause.sentence in here
+            continues_a_list &= role != Role.BOUGHT
             said.append((clause.text, Role.ASKED if continues_a_list else role))
     return said
 
@@ -56,14 +67,32 @@ def as_an_answer(clauses: list[Clause]) -> Said:
 
 def role_of(clause: Clause, clauses: list[Clause]) -> Role | None:
     """None where the clause rules its things out."""
-    if clause.label == Aside.EXCEPTION:
+    if clause.label == Aside.EXCEPTION and not _keeps(clause):
         # "All is well except the lamp" complains of the lamp.
-        before = [c for c in clauses[: clauses.index(clause)] if c.sentence == clause.sentence]
-        praised = before and (before[-1].label == Aside.SATISFIED or _keeps(before[-1]))
+        sentence = [c for c in clauses if c.sentence == clause.sentence]
+        at = sentence.index(clause)
+        hosts = sentence[at - 1 : at] if at else sentence[1:2] if re.match(EXCEPTING, clause.text) else []
+        praised = any(host.label == Aside.SATISFIED or _keeps(host) for host in hosts)
         return Role.FAULTY if praised else None
-    if clause.label == Aside.REFUSAL or Intent.REFUND_REQUEST in clause.refuses or _keeps(clause):
+    if (clause.refuses and clause.label == Aside.REFUSAL) or Intent.REFUND_REQUEST in clause.refuses or _keeps(clause):
         return None
-    return _ROLES.get(clause.label, Role.BOUGHT if _BUYING.search(clause.text) else Role.MENTIONED)
+    if clause.label in _ROLES and _is_firm(clause, clauses):
+        return _ROLES[clause.label]
+    return Role.BOUGHT if _BUYING.search(clause.text) else Role.MENTIONED
+
+
+def rules_out(clause: Clause, clauses: list[Clause]) -> bool:
+    """Whether its things are to stay. Those of a refusal are the concern of what it refuses."""
+    return role_of(clause, clauses) is None and (clause.label != Aside.REFUSAL or _keeps(clause))
+
+
+def _is_firm(clause: Clause, clauses: list[Clause]) -> bool:
+    """Praise must have no reading that sends the thing back. A faint complaint must be the only one."""
+    if clause.label == Aside.SATISFIED:
+        return clause.chance_of(Aside.COMPLAINT, Aside.ADDITION, Aside.REFERENCE, Intent.REFUND_REQUEST) < 0.25
+    rivals = (c for c in clauses if c.label == Aside.COMPLAINT and c is not clause and things_in(c.text))
+    is_alone = clause.chance_of(Aside.SATISFIED) < 0.15 and not any(rivals)
+    return clause.chance_of(clause.label, Intent.REFUND_REQUEST) >= SURE or is_alone
 
 
 def _own_role(clause: Clause, intent: Intent, here: set[int]) -> Role:
@@ -73,4 +102,4 @@ def _own_role(clause: Clause, intent: Intent, here: set[int]) -> Role:
 
 
 def _keeps(clause: Clause) -> bool:
-    return bool(_KEEPING.search(clause.text)) and "not" not in words_of(clause.text) and clause.label not in ACTIONS
+    return bool(_KEEPING.search(clause.text)) and "not" not in words_of(clause.text) and not clause.is_spelt_out

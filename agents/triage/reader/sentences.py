@@ -11,7 +11,8 @@ _SIGN_OFF = re.compile(
     re.MULTILINE,
 )
 _SENTENCE_END = re.compile(
-    r"(?<!\bno\.)(?<!\bnr\.)(?<!\bref\.)(?<=[.!?])\s+|[\n;]+|(?<=[a-z][.!?])(?=[a-z]{2,} )(?!com|org|net)"
+    r"(?<!\bno\.)(?<!\bnr\.)(?<!\bref\.)(?<=[.!?])\s+|(?<=\bno\.)\s+(?=(?:i|it|the|we|that|this|just|please)\b)|[\n;]+"
+    r"|(?<=[a-z][.!?])(?=[a-z]{2,} )(?!com|org|net)"
 )
 ASKING = VERBS | {"ps", "invoice", "receipt"}
 MAX_SIGNATURE_LINE_WORDS = 6

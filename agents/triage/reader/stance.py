@@ -40,10 +40,16 @@ CUES = {
     Intent.INVOICE_REQUEST: re.compile(r"\b(invoices?|receipts?)\b"),
 }
 
+_OFFERS = {
+    Intent.EXCHANGE: re.compile(r"\b(send(ing)? )?(replace\w*|exchange|swap|another|(a )?new one)\b"),
+    Intent.HUMAN_REQUEST: re.compile(r"\b((talk|speak|put me through) to (a |an )?)?(manager|person|human|agent)\b"),
+}
+
 # The forms of a request, each at the start of a clause.
 _LEAD_IN = (
     r"(?:(?:and|but|so|then|also|just|only|now|please|kindly|simply|actually|yes|yeah|ok|okay|hi|hello|hey|sorry|oh"
-    r"|well|anyway|therefore|still|instead|urgent|ps|p s|thanks|second|finally|in that case|i think|i am afraid|\d+) )*"
+    r"|well|anyway|therefore|still|instead|urgent|ps|p s|thanks|second|finally|in that case|i think|i am afraid|\d+"
+    r"|while you are (?:at it|(?:in )?there)) )*"
 )
 _ADVERBS = r"(?:(?:\w+ly|just|still|also|now|do|therefore|much|very|hereby|rather|sooner|please) )*"
 _WISHING = (
@@ -71,12 +77,15 @@ _REQUEST = re.compile(
 _PLEA = re.compile(
     r"\b(please|kindly)\b|\b((has|have|needs?) to|can) (go|come) back\b|\b(is|are) (going|coming) back\b"
     r"|\bneeds? (refunding|returning|cancell?ing|to be)\b|\bwant (my|the|a) (money|refund)\b"
-    rf"|\b(i|we) {_ADVERBS}(would {_ADVERBS}like|want|need)\b"
+    rf"|\b(i|we) {_ADVERBS}(would {_ADVERBS}like|want|need|(am|are) (after|returning|sending))\b|\bbe for you to\b"
 )
 _POLITE_IF = re.compile(
     r"\b(wonder\w*|know|see|ask\w*|check|grateful|appreciate( it)?|great|nice|good|happy) (if|whether)\b"
-    r"|\bif (at all )?(possible|you (could|can|would|please|do not mind)(?! not)"
-    r"|that is (ok|okay|alright|possible)|i (can|could|may)(?! not))\b"
+    r"|\b(?:remember|sure) if\b"
+    r"|\b(?:if|provided) (at all )?(possible|you (could|can|would|please|do not mind)(?! not)"
+    r"|that is (ok|okay|alright|possible)|i (can|could|may)(?! not)|it is not too late"
+    r"|(i am|it is|they are) (still )?(eligible|allowed|in time"
+    r"|(within|inside|in) the (\w+ )?(window|period|\d+ days)))\b"
 )
 _CONDITION = re.compile(r"\b(if|unless|otherwise|or else|in case|in the event|provided|suppos\w+|hypothetically)\b")
 _DOUBT = re.compile(
@@ -94,11 +103,13 @@ _REFUSED_BEFORE = re.compile(
     r"(?<!\bcan )(?<!\bcould )(?<!\bdid )(?<!\bwhy )"
     rf"\b(not|no|never|without|instead of|rather than|forget|skip) (({_WANTING}) )*$"
 )
+_CALLED_OFF = re.compile(r"(?<!not )\b(drop|withdraw|scrap|cancel) (the|my|that|this) $")
 _REFUSED_AFTER = re.compile(
     r" ?(\w+ )?((is|are|will) )?((not|no longer) (be )?(needed|necessary|required|wanted|what)|unnecessary)\b"
 )
 _KEEPS_PLAN = re.compile(
-    rf"\b(keep|keeping|stay on|continue with) (?!\w+ing\b){_FEW_WORDS}{_SERVICE}\b|\bstay (subscribed|a member)\b"
+    rf"\b(keep|keeping|stay on|continue with) (?!\w+ing\b){_FEW_WORDS}{_SERVICE}\b"
+    r"|\b(stay|remain) (subscribed|a (member|subscriber))\b"
     rf"|\bleave {_FEW_WORDS}{_SERVICE} (alone|as it is|running|active)"
 )
 # Here the negation is the request.
@@ -131,7 +142,7 @@ def respelt(word: str, *, is_known: bool) -> str:
 
 def one_action_each(clause: str) -> list[str]:
     """A clause has one label, so "end my plan and refund this month" must be two."""
-    for joint in re.finditer(r",? (?=(and|plus|then) )|, ", clause):
+    for joint in re.finditer(r",? (?=(and|plus|then) )|, | ?[+/] ?", clause):
         parts = clause[: joint.start()], clause[joint.end() :]
         first, second = ({action for action, cue in CUES.items() if cue.search(part)} for part in parts)
         if first and second and first.isdisjoint(second) and _REQUEST.match(_plain(parts[1])):
@@ -144,10 +155,24 @@ def stance_on(action: Intent, clause: str, sentence: str) -> Stance | None:
     if action == Intent.CANCEL_SUBSCRIPTION:
         if (keeps := _KEEPS_PLAN.search(clause)) and not re.search(r"\b(not|no|never|you)\b", clause[: keeps.start()]):
             return Stance.REFUSES
-        if _ENDS_PLAN.match(_plain(clause)) and not CUES[action].search(clause):
+        if _ENDS_PLAN.match(_plain(clause.rpartition(", ")[2] or clause)) and not CUES[action].search(clause):
             return Stance.MENTIONS if _is_hedged("", clause, sentence) else Stance.ASKS
     stances = {_stance(cue, sentence) for cue in CUES[action].finditer(clause)}
     return next((stance for stance in Stance if stance in stances), None)
+
+
+def is_commanded(action: Intent, clause: str) -> bool:
+    """Even on a condition, as in "if it is active, cancel it"."""
+    parts = (_plain(part) for part in re.split(r",|\bthen\b", clause))
+    verbs = "cancel" if action == Intent.CANCEL_SUBSCRIPTION else "refund|reimburse"
+    return any(re.match(rf"{_LEAD_IN}({verbs})( (it|me|my|the|this)\b|$)", part) for part in parts)
+
+
+def turns_down(offer: Intent, clause: str) -> bool:
+    """As in "no need for a manager"."""
+    cues = _OFFERS[offer].finditer(clause) if offer in _OFFERS else ()
+    befores = [_plain(clause[: cue.start()]) + " " for cue in cues]
+    return bool(befores) and all(_REFUSED_BEFORE.search(b) and not _CONDITION.search(b) for b in befores)
 
 
 def is_a_request(clause: str, sentence: str) -> bool:
@@ -165,7 +190,8 @@ def may_cancel_something_else(clause: str, message: str) -> bool:
 
 def _stance(cue: re.Match[str], sentence: str) -> Stance:
     clause, before = cue.string, _plain(cue.string[: cue.start()]) + " "
-    if _REFUSED_BEFORE.search(before) or _REFUSED_AFTER.match(clause, cue.end()):
+    is_called_off = cue[0] in ("refund", "return", "cancellation") and _CALLED_OFF.search(before)
+    if is_called_off or _REFUSED_BEFORE.search(before) or _REFUSED_AFTER.match(clause, cue.end()):
         return Stance.MENTIONS if _CONDITION.search(before) else Stance.REFUSES
     # What follows the last comma governs the cue: "it is not for me, so refund it".
     near = _plain(re.split(r"[,:;–—]| - ", clause[: cue.start()])[-1])

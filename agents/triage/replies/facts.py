@@ -7,7 +7,6 @@ from django.utils.translation import gettext as _
 from agents.billing.contracts import Answer, Conclusion
 from agents.claims import facts_in
 from agents.contracts import Intent
-from agents.irregularities import original_of
 from agents.triage.replies.records import about, bullets, charge_line, day, item_names
 from ledger.money import format_money
 from ledger.records import Account, ChargeRecord, OrderRecord, SubscriptionRecord
@@ -29,7 +28,8 @@ def report(intent: Intent, answer: Answer) -> str:
             else _("I can't see a failed payment on your account. The latest one is:")
         )
         return f"{lead}\n{bullets(charge_line(charge, facts) for charge in charges)}"
-    if intent == Intent.PAYMENT_FAILED:
+    only_failed = [charge.status for charge in charges] == ["failed"]
+    if intent == Intent.PAYMENT_FAILED or (intent == Intent.CHARGE_QUESTION and only_failed):
         return " ".join(_failure(charges, facts))
     if intent == Intent.ORDER_STATUS:
         return "\n".join(_parcel(order) for order in facts.orders.values())
@@ -53,8 +53,6 @@ def explain(charges: list[ChargeRecord], facts: Account) -> str:
         for order in facts.orders.values()
         if order.items
     ]
-    if any(charge.remaining_minor and original_of(charge, facts) for charge in charges):
-        lines.append(_("One of these looks like a duplicate. Ask me to refund it, and I'll arrange that."))
     lines += [plan_standing(plan) for plan in facts.subscriptions.values()]
     lines += [line for charge in charges for line in refunds_on(charge, facts)]
     return (" " if len(charges) == 1 and charges[0].succeeded else "\n").join(lines)

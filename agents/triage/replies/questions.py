@@ -20,7 +20,10 @@ def question(ask: Ask) -> str:
     }.get(ask.doubt.gap, _("I want to get this right."))
     if ask.doubt.gap == Gap.UNCONFIRMED:
         things = "\n".join(describe(target, facts) for target in ask.doubt.targets)
-        return _("Would you like me to ask for a refund of this? If so, just say yes.") + f"\n{things}"
+        offer = _("Would you like me to ask for a refund of this? If so, just say yes.")
+        if ask.request.intent == Intent.CHARGE_QUESTION:
+            offer = _("It looks as if you were charged twice, and the charge below is the duplicate.") + f" {offer}"
+        return f"{offer}\n{things}"
     candidates = [describe(target, facts) for target in ask.doubt.targets]
     if len(candidates) == 1:
         return f"{lead} {_('Do you mean this one?')}\n{candidates[0]}"

@@ -1,0 +1,138 @@
+"""Weighing the classifier's label for a clause against what its words and grammar say."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from agents.contracts import Intent
+from agents.triage.reader.clauses import ACTIONS, NOT_RULED_OUT, UNSPOKEN, Aside, Clause
+from agents.triage.reader.stance import (
+    A_PLAN,
+    CUES,
+    Stance,
+    is_a_request,
+    is_commanded,
+    may_cancel_something_else,
+    stance_on,
+    turns_down,
+)
+from agents.triage.reading import SURE
+
+# What the classifier must reach to propose when the clause asks in words of its own, and does not name the action.
+SURE_OF_AN_UNNAMED_ACTION = 0.85
+# The answer to the first says where the plan stands, and points out a duplicate, so it serves for all three.
+ABOUT_A_CHARGE = (Intent.CHARGE_QUESTION, Intent.SUBSCRIPTION_QUESTION, Intent.DUPLICATE_CHARGE)
+_THREAT = re.compile(
+    r"\b(charge.?back|lawyers?|attorney|solicitor|legal action|small claims|sue you|fraud\w*|stolen card"
+    r"|(will|or|to) (\w+ ){0,3}(my|the) (bank|card (company|issuer)) (\w+ )?(reverse|dispute))\b"
+)
+_UNAUTHORISED = re.compile(
+    r"\b(payment|transaction|charge|debit|purchase)s?\b.*\bi (did not|never|do not) (make|made|authori.ed?|recogni.e)\b"
+)
+_OF_RULES = re.compile(
+    r"\b(polic\w+|rules?|terms|window|period|deadline|limit|days|long|late|time|eligib\w+|entitled|allow\w*"
+    r"|if|whether|suppos\w+|before|general\w*|curious|work|works)\b"
+)
+_OF_REPEATING = re.compile(
+    r"\b(tw\w+\b(?! orders)|d[ou]+b+le\w*|dup\w*|2x?|x2|times|again"
+    r"|second|extra|same|both|another|more|three|repeat\w*)\b"
+)
+_TWO_CHARGES = re.compile(r"\b((two|2) (\w+ )?(charges|payments|debits|lots)|twice)\b")
+_OF_THE_WHOLE = re.compile(r"\b(both|all|whole|full|entire|everything)\b(?<!\bat all)(?<!\bafter all)")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A clause's text, and the sentence and the message around it."""
+
+    text: str
+    sentence: str
+    message: str
+
+    @cached_property
+    def stances(self) -> dict[Intent, Stance | None]:
+        return {action: stance_on(action, self.text, self.sentence) for action in CUES}
+
+
+def weighed(clause: Clause, sentence: str, message: str) -> Clause:
+    if isinstance(clause.label, Intent) and turns_down(clause.label, clause.text):
+        return Clause(clause.text, clause.sentence, Aside.BACKGROUND, 1)
+    setting = Setting(clause.text, sentence, message)
+    for step in (_with_what_it_asks, _with_what_it_refuses, _as_a_dispute, _as_a_question, _with_grammars_support):
+        clause = step(clause, setting)
+    return settled(clause, sentence, message)
+
+
+def settled(clause: Clause, sentence: str, message: str) -> Clause:
+    """Whether an action is spelt out. A cancellation that is not becomes a guess, as there is nothing to show first."""
+    action, text = clause.label, clause.text
+    if not isinstance(action, Intent) or action not in ACTIONS:
+        return clause
+    stance, is_unnamed_request = stance_on(action, text, sentence), is_a_request(text, sentence)
+    is_unnamed_request &= stance is None and clause.confidence >= SURE_OF_AN_UNNAMED_ACTION
+    is_spelt_out = clause.is_sure and (stance == Stance.ASKS or is_unnamed_request)
+    if action == Intent.REFUND_REQUEST or (is_spelt_out and not may_cancel_something_else(text, message)):
+        return replace(clause, is_spelt_out=is_spelt_out)
+    return replace(clause, confidence=min(clause.confidence, UNSPOKEN))
+
+
+def _with_what_it_asks(clause: Clause, setting: Setting) -> Clause:
+    """The form of a request tips a close call. A command on a condition is at least asked about."""
+    scores, asks = dict(clause.scores), [action for action, stance in setting.stances.items() if stance == Stance.ASKS]
+    for action in (action for action in ACTIONS if action in asks):
+        is_close = clause.label in (Aside.BACKGROUND, Aside.WITHDRAWAL) and scores[action] >= clause.confidence / 2
+        is_no_duplicate = clause.label == Intent.DUPLICATE_CHARGE and not _OF_REPEATING.search(setting.message)
+        if is_close or (is_no_duplicate and action == Intent.REFUND_REQUEST):
+            clause = replace(clause, label=action, confidence=scores[action])
+    for action in (action for action in ACTIONS if setting.stances[action] == Stance.MENTIONS):
+        is_unclear = action == Intent.CANCEL_SUBSCRIPTION and may_cancel_something_else(clause.text, setting.message)
+        if is_commanded(action, clause.text) and not is_unclear:
+            asks.append(action)
+            scores[action] = max(scores[action], NOT_RULED_OUT)
+    return replace(clause, asks=tuple(asks), scores=scores)
+
+
+def _with_what_it_refuses(clause: Clause, setting: Setting) -> Clause:
+    if clause.label == Intent.REFUND_STATUS:  # "There is no refund on my statement" refuses nothing.
+        return clause
+    refuses = [action for action in ACTIONS if setting.stances[action] == Stance.REFUSES]
+    if not refuses and clause.label == Aside.REFUSAL and clause.confidence >= SURE:
+        refuses = [action for action in ACTIONS if setting.stances[action] == Stance.MENTIONS]
+        refuses = refuses or ([Intent.CANCEL_SUBSCRIPTION] if A_PLAN.search(clause.text) else [])
+    if Intent.REFUND_REQUEST in refuses and _OF_THE_WHOLE.search(clause.text):
+        refuses.remove(Intent.REFUND_REQUEST)  # "I don't want a full refund" may want a part.
+    elif clause.label not in refuses:
+        return replace(clause, refuses=tuple(refuses))
+    return replace(clause, label=Aside.REFUSAL, confidence=1, refuses=tuple(refuses))
+
+
+def _as_a_dispute(clause: Clause, setting: Setting) -> Clause:
+    """The first row of the policy overrides all others, so these words need little support from the classifier."""
+    chance = clause.scores[Intent.DISPUTE]
+    claims_fraud = _UNAUTHORISED.search(clause.text) and CUES[Intent.REFUND_REQUEST].search(setting.message)
+    if claims_fraud or (_THREAT.search(clause.text) and chance >= 0.2):
+        return replace(clause, label=Intent.DISPUTE, confidence=max(chance, SURE))
+    return clause
+
+
+def _as_a_question(clause: Clause, setting: Setting) -> Clause:
+    label, scores = clause.label, clause.scores
+    if label == Intent.CHARGE_QUESTION and _TWO_CHARGES.search(clause.text) and scores[Intent.DUPLICATE_CHARGE] >= 0.1:
+        confidence = clause.chance_of(Intent.CHARGE_QUESTION, Intent.DUPLICATE_CHARGE)
+        return replace(clause, label=Intent.DUPLICATE_CHARGE, confidence=confidence)
+    if label in ABOUT_A_CHARGE and not clause.is_sure and scores[Intent.CHARGE_QUESTION] >= 0.25:
+        return replace(clause, label=Intent.CHARGE_QUESTION, confidence=clause.chance_of(*ABOUT_A_CHARGE))
+    is_for_oneself = re.search(r"\b(i|me|my)\b", clause.text) and not _OF_RULES.search(setting.message)
+    if label == Intent.REFUND_POLICY and is_for_oneself:  # It may want more than the rules.
+        return replace(clause, confidence=min(clause.confidence, UNSPOKEN))
+    return clause
+
+
+def _with_grammars_support(clause: Clause, setting: Setting) -> Clause:
+    """When two opinions agree, the doubt is no longer whether it is a request."""
+    label, own = clause.label, clause.confidence
+    if not isinstance(label, Intent) or setting.stances.get(label) != Stance.ASKS:
+        return clause
+    rivals = clause.chance_of(*(other for other in (*Intent, Aside.REFUSAL) if other != label))
+    asides = clause.chance_of(Aside.BACKGROUND, Aside.WITHDRAWAL)
+    return replace(clause, confidence=max(own, own / (own + rivals / 2 + asides / 4)))
