@@ -60,6 +60,18 @@ services:
   agents:
     <<: *seamdesk
     command: [worker, --queue, agents]
+    environment:
+      <<: *environment
+      SEAMDESK_TRIAGE_MODEL: ${SEAMDESK_TRIAGE_MODEL:-}
+      SEAMDESK_BILLING_MODEL: ${SEAMDESK_BILLING_MODEL:-}
+      SEAMDESK_REFUNDS_MODEL: ${SEAMDESK_REFUNDS_MODEL:-}
+      SEAMDESK_CASCADE: ${SEAMDESK_CASCADE:-}
+      SEAMDESK_CLOUDWATCH_NAMESPACE: ${SEAMDESK_CLOUDWATCH_NAMESPACE:-}
+      SEAMDESK_OPENAI_KEY: ${SEAMDESK_OPENAI_KEY:-}
+      # With no value, these are passed on only if they are set, and boto3 can fall back on the host's role.
+      AWS_ACCESS_KEY_ID:
+      AWS_SECRET_ACCESS_KEY:
+      AWS_SESSION_TOKEN:
     volumes: ["models:/home/seamdesk/.cache"]
 
   payouts:

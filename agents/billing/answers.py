@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
-from agents.billing.baskets import holding
 from agents.billing.contracts import BillingBrief, Conclusion, Gap, Unsure
 from agents.billing.purchases import Purchase, among, described, named, purchases_of, target_of, the_one, with_amounts
 from agents.billing.refundable import charges_meant, refund_targets, unexplained_amount
+from agents.billing.selection import holding
 from agents.contracts import CustomerConstraint, CustomerRequest, Intent, References, Role, Target
 from agents.irregularities import is_after_cancelling, original_of
 from ledger.records import Account, ChargeRecord
@@ -80,16 +80,8 @@ def refund(enquiry: Enquiry) -> Found:
     if not targets:
         return Found(Conclusion.ALL_KEPT, [])
     charges = [enquiry.account.charges.get(target.charge or "") for target in targets]
-    if len(amounts := enquiry.references.amounts) > 1 and not enquiry.references.chosen:
-        meant = [purchase.target for purchase in among(purchases, targets)]
-        others = [
-            p.target
-            for a in amounts
-            for p in with_amounts(purchases, (a,))[-1:]
-            if not among(with_amounts(purchases, (a,)), meant)
-        ]
-        if others:
-            raise Unsure(Gap.SEVERAL_RECORDS, [*targets, *dict.fromkeys(others)])
+    if others := _also_pointed_at(purchases, targets, enquiry.references):
+        raise Unsure(Gap.SEVERAL_RECORDS, [*targets, *others])
     if enquiry.references.unconfirmed and any(charge and charge.remaining_minor for charge in charges):
         raise Unsure(Gap.UNCONFIRMED, targets)
     return Found(Conclusion.FOUND, targets, unexplained_amount(enquiry.account, targets, enquiry.references))
@@ -206,6 +198,15 @@ def resolve(intent: Intent, enquiry: Enquiry) -> Found | Unsure:
         return ANSWERS[intent](enquiry)
     except Unsure as doubt:
         return doubt
+
+
+def _also_pointed_at(purchases: list[Purchase], targets: list[Target], references: References) -> list[Target]:
+    """Purchases that an amount names beside the targets: "the $74 for the lamp, and this month's $49"."""
+    if references.chosen or not (len(references.amounts) > 1 or references.names_the_order):
+        return []
+    meant = [purchase.target for purchase in among(purchases, targets)]
+    priced = (with_amounts(purchases, (amount,)) for amount in references.amounts)
+    return list(dict.fromkeys(found[-1].target for found in priced if found and not among(found, meant)))
 
 
 def _subscriptions(enquiry: Enquiry) -> list[Purchase]:

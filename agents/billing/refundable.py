@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from agents.billing import baskets
+from agents.billing import selection
+from agents.billing.baskets import as_targets
 from agents.billing.contracts import Gap, Unsure
 from agents.billing.purchases import Purchase, among, described, is_amount, named, plans_named, target_of, the_one
 from agents.contracts import CustomerConstraint, Limit, Mention, References, Role, Target
@@ -23,19 +24,19 @@ def refund_targets(
     references = references.but(whole_order=False) if only else references
     given = named(purchases, references)
     pool = given or among(purchases, references.offered) or purchases
-    basket = baskets.picked(references) or baskets.named(pool, only or list(references.mentions), references)
+    basket = selection.picked(references) or selection.named(pool, only or list(references.mentions), references)
 
     if basket:
         plans = plans_named(pool, [m for m in references.mentions if m.role == Role.ASKED or _is_a_payment(m)])
         plans = plans or [p for p in pool if p.subscription and references.topic == "subscription"]
         is_listed = any(m.listed and m.role == Role.ASKED and not m.definite for m in references.mentions)
         if plans and not given and (len(plans) > 1 or not is_listed):  # Goods and a plan: both, or one of them?
-            raise Unsure(Gap.SEVERAL_RECORDS, baskets.as_targets(basket) + [plan.target for plan in plans])
+            raise Unsure(Gap.SEVERAL_RECORDS, as_targets(basket) + [plan.target for plan in plans])
         meant = given or [purchase for purchase in pool if purchase.order and purchase.order.id in basket]
         meant = meant if given else meant + described(plans, references.but(amounts=()), must_fit=True)
     else:
         if references.whole_order and not references.every_order:
-            pool = baskets.holding(pool, kept) or pool
+            pool = selection.holding(pool, kept) or pool
         if references.count == len(pool) > 1 and references.topic == "order" and not references.may_spare:
             references = references.but(every_order=True)
         meant = given or the_one(described(pool, references, must_fit=not references.offered), references)
@@ -43,9 +44,9 @@ def refund_targets(
             raise Unsure(Gap.SEVERAL_RECORDS, [purchase.target for purchase in meant])
         if not given and not any(purchase.order for purchase in meant):
             _require_no_goods_meant(meant, purchases, references)
-        basket = baskets.implied(meant, references, has_exceptions=bool(kept))
+        basket = selection.implied(meant, references, has_exceptions=bool(kept))
 
-    keeping = baskets.kept(meant, purchases, kept, references)
+    keeping = selection.kept(meant, purchases, kept, references)
     targets = []
     for purchase in meant:
         if purchase.order is None:
@@ -66,7 +67,7 @@ def _require_no_goods_meant(plans: list[Purchase], purchases: list[Purchase], re
     """A plan may be all that the references leave only because it was discussed last, or is all that there is."""
     orders = [purchase for purchase in purchases if purchase.order]
     mentions = [mention for mention in references.mentions if mention.role != Role.PRAISED]
-    goods = baskets.holding(orders, mentions) or (orders if references.about_goods else [])
+    goods = selection.holding(orders, mentions) or (orders if references.about_goods else [])
     if references.topic == "subscription" or references.amounts:
         return
     if goods:

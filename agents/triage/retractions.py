@@ -38,9 +38,8 @@ def take_back(case: Case, reading: Reading) -> Case:
 def _may_take_back_a_part(reading: Reading, matters: list[Matter]) -> bool:
     """Several things wait and it does not speak of them all, or it goes on to ask for something."""
     said, waiting = reading.references, [matter for matter in matters if matter.pledges]
-    listed = (mention for matter in matters for mention in matter.request.references.mentions if mention.listed)
     if not waiting:
-        return any(listed) and any(mention.definite for mention in said.mentions)
+        return bool(matters) and sum(mention.definite for mention in said.mentions) > 1
     if len({matter.request.intent for matter in waiting}) > 1 and not reading.means_all:
         return True
     several = any(m.request.references.whole_order or sum(len(t.items) for t in m.targets) > 1 for m in waiting)

@@ -61,7 +61,8 @@ def corrected(case: Case, reading: Reading) -> Matter | None:
         references = references.but(chosen=_without_items(references.chosen), last_discussed=orders, just_one=fewer)
     is_spelt_out = again is not None and again in reading.real_requests and not new.unconfirmed
     may_want_another_thing = any(request.intent == Intent.EXCHANGE for request in reading.requests)
-    if may_want_another_thing or (not is_spelt_out and (new.may_spare or (reading.withdraws and not narrows))):
+    says_more = new.may_spare or reading.adds or (reading.withdraws and not narrows)
+    if may_want_another_thing or (says_more and not is_spelt_out):
         references = references.but(unconfirmed=True)
     return matter.but(request=matter.request.but(references=references), standing=Standing.OPEN)
 

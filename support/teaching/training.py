@@ -9,7 +9,7 @@ from datetime import datetime
 
 import numpy as np
 from django.db import transaction
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from agents.contracts import Intent

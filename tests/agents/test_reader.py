@@ -8,8 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.contracts import Intent, Limit
+from agents.language.embedding import load_embedder
+from agents.language.words import normalise, words_of
+from agents.triage.reader.classifier import Classifier
+from agents.triage.reader.corpus import labelled_messages, lone_examples
+from agents.triage.reader.fitting import fit
+from agents.triage.reader.loading import SHIPPED, version_for
 from agents.triage.reader.local import read
 from agents.triage.reading import SURE
+from benchmarks.cases import load_cases
 
 pytestmark = pytest.mark.usefixtures("embedding_model")
 SENT_AT = datetime(2026, 3, 20, 12, tzinfo=UTC)
@@ -20,7 +27,9 @@ def reading(text, **options):
 
 
 def acted_on(text, **options):
-    return {request.intent for request in reading(text, **options).requests if request.confidence >= SURE}
+    """Without a refund that is shown to the customer first, or that a person decides on."""
+    sure = [request for request in reading(text, **options).requests if request.confidence >= SURE]
+    return {r.intent for r in sure if not (r.references.unconfirmed or r.references.stops_order)}
 
 
 @pytest.mark.parametrize(
@@ -40,9 +49,7 @@ def acted_on(text, **options):
         ("End my plan and refund this month", {"cancel_subscription", "refund_request"}),
         ("Send me March's receipt. Also the export button is broken on your site.", {"invoice_request", "other"}),
         ("I need last month's receipt. Could you send it?", {"invoice_request"}),
-        ("Please cancel my order", {"other"}),
         ("I sent the tuner back. When will the refund reach me?", {"refund_status"}),
-        ("Refund the tuner or replace it", {"exchange"}),
         ("I don't want a replacement, I want a refund", {"refund_request"}),
         ("No need for a manager, just refund the tuner", {"refund_request"}),
         ("I don't want to talk to a bot, get me a human", {"human_request"}),
@@ -69,6 +76,8 @@ def test_it_finds_each_request(text, intents):
         "How do I cancel my plan?",
         "If you can't mend it, refund me",
         "Cancel order 5001",
+        "Please cancel my order",
+        "Refund the tuner or replace it",
         "I ordered the wrong strings. Cancel it.",
         "I'd like to cancel a payment",
         "The guitar arrived cracked",
@@ -143,7 +152,35 @@ def test_a_message_too_long_to_read_whole_goes_to_a_person():
     assert acted_on("Refund the guitar. " + "I mean it. " * 150) == {"other"}
 
 
-PIECES = "refund cancel not the order 12 $5 , . and but only if one of back \n # ٣ 31/02 may ’ İ"
+@pytest.mark.parametrize(
+    "text", ["Je voudrais être remboursé", "返金してください", "Refund it. Nie, jednak nie zwracajcie mi pieniędzy"]
+)
+def test_a_language_that_it_cannot_read_is_for_a_person(text):
+    assert [request.intent for request in reading(text).requests] == ["other"]
+
+
+@pytest.mark.parametrize("model", ["Xenova/all-MiniLM-L6-v2", "none"])
+def test_the_shipped_weights_were_fitted_on_todays_examples(settings, model):
+    """If this fails, run `make reader`."""
+    settings.EMBEDDING_MODEL = model
+    assert (SHIPPED / f"{version_for(load_embedder())}.npz").exists()
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_fitting_learns_boundaries_and_labels_from_examples():
+    classifier = Classifier(fit(lone_examples()[::30], labelled_messages()[::12], None), None, "small")
+    clauses = classifier.cut("the tuner arrived broken and i would like a refund.")
+    assert [max(scores, key=scores.get) for scores in classifier.score(clauses)] == ["complaint", "refund_request"]
+
+
+def test_no_benchmark_message_is_among_the_examples():
+    examples = {tuple(words_of(" ".join(text for text, _ in message))) for message in labelled_messages()}
+    examples |= {tuple(words_of(example.text)) for example in lone_examples()}
+    measured = {tuple(words_of(normalise(text))) for case in load_cases() for text in case.texts}
+    assert not {words for words in measured & examples if len(words) > 4}
+
+
+PIECES = "refund cancel not the order 12 $5 , . and but only if one of both except back \n # ٣ 31/02 may ’ İ"
 words = st.sampled_from(PIECES.split(" "))
 
 

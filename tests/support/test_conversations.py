@@ -115,7 +115,8 @@ def test_a_greeting_is_asked_what_it_needs(two_orders, write):
         ("How long will it take?", "waiting_approval", [("ch_5002", 2700)]),
         ("No wait, just the tuner", "waiting_approval", [("ch_5002", 1550)]),
         ("Sorry, I meant I'm keeping the cables and returning the tuner", "waiting_approval", [("ch_5002", 1550)]),
-        ("Refund the tuner. I'm keeping the guitar.", "waiting_approval", [("ch_5002", 1550), ("ch_5002", 2700)]),
+        # What is kept could be the cables by another name, so their refund is confirmed again.
+        ("Refund the tuner. I'm keeping the guitar.", "waiting_customer", [("ch_5002", 1550)]),
         ("Also refund order 5001, only the guitar", "waiting_approval", [("ch_5001", 24000), ("ch_5002", 2700)]),
         ("Never mind, they work after all", "resolved", []),
         ("Please cancel the refund", "resolved", []),

@@ -13,6 +13,7 @@ from agents.triage.reader.references import references_in
 from agents.triage.reader.roles import as_an_answer
 from agents.triage.reading import Reading
 
+SURE_OF_A_WITHDRAWAL = 0.8
 MIN_WORDS_OF_SUBSTANCE = 7
 _SECOND_THOUGHTS = (Aside.SATISFIED, Aside.EXCEPTION, Intent.EXCHANGE)
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth"]
@@ -30,24 +31,33 @@ def as_a_follow_up(clauses: list[Clause], today: date) -> Reading:
 
     message = " ".join(clause.text for clause in clauses)
     adds = has(Aside.ADDITION) or bool(_ALSO.search(message))
-    withdrawals = [c for c in clauses if c.chance_of(Aside.WITHDRAWAL) >= LIKELY and not c.intent]
+    withdrawals = _withdrawals(clauses)
     ends_by_withdrawing = bool(withdrawals) and withdrawals[-1] is clauses[-1]
     yes = has(Aside.YES) or bool(re.match(r"(yes|yeah|yep|yup)\b", message))
     no = has(Aside.NO) or bool(re.match(r"(no|nope|nah)\b(?! (problem|worries))", message))
-    asks_for_more = any(clause.is_spelt_out and _ALSO.search(clause.text) for clause in clauses)
+    asks_for_more = any(
+        (c.is_spelt_out and _ALSO.search(c.text)) or c.chance_of(Aside.ADDITION) >= 0.9 for c in clauses
+    )
     return Reading(
         references=references_in(as_an_answer(clauses), today).but(may_spare=may_spare_in_an_answer(clauses)),
         choice=_choice(message),
         agrees=None if yes == no else yes,
         corrects=(has(Aside.CORRECTION) or bool(_INSTEAD.search(message))) and not adds and not ends_by_withdrawing,
         adds=adds,
-        continues=has(Aside.ADDITION),
+        continues=has(Aside.ADDITION) or bool(re.search(r"\b(on|to|in) the same (return|refund)\b", message)),
         withdraws=bool(withdrawals),
         wavers=any(wavers(clause, *(() if asks_for_more else _SECOND_THOUGHTS)) for clause in clauses),
         means_all=bool(_EVERYTHING.search(message)),
         has_substance=sum(len(words_of(c.text)) for c in clauses if c.label != Aside.THANKS) >= MIN_WORDS_OF_SUBSTANCE,
         thanks=has(Aside.THANKS) or bool(re.search(r"\b(thanks?|thx|ty|cheers|appreciated?)\b", message)),
     )
+
+
+def _withdrawals(clauses: list[Clause]) -> list[Clause]:
+    """None if the message goes on to ask after all. One that is only likely wavers, and leads to a question."""
+    found = [c for c in clauses if c.chance_of(Aside.WITHDRAWAL) >= SURE_OF_A_WITHDRAWAL and not c.intent]
+    after = clauses[clauses.index(found[-1]) + 1 :] if found else []
+    return [] if any(clause.asks and not clause.is_sure for clause in after) else found
 
 
 def _choice(message: str) -> int | Literal["all"] | None:

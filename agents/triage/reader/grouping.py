@@ -68,7 +68,7 @@ def requests_in(clauses: list[Clause]) -> Groups:
         groups[Intent.OTHER] = strays
     for intent in sure:
         for covered in [other for other in groups if other in COVERS.get(intent, ()) and intent in groups]:
-            if covered != Intent.REFUND_REQUEST or not _is_a_separate_refund(intent, groups, clauses):
+            if not _stands_apart(covered, intent, groups, clauses):
                 groups[intent] += [
                     replace(c, label=Aside.BACKGROUND, confidence=0, is_spelt_out=False) for c in groups.pop(covered)
                 ]
@@ -160,6 +160,13 @@ def _best_guess(found: Groups, clauses: list[Clause]) -> Groups:
         if intent == ranked[-1] or (intent in ACTIONS and _is_worth_asking(intent, found[intent]))
     ]
     return {intent: found[intent] for intent in kept}
+
+
+def _stands_apart(covered: Intent, beside: Intent, groups: Groups, clauses: list[Clause]) -> bool:
+    if covered == Intent.REFUND_POLICY and beside == Intent.REFUND_STATUS:
+        sentences = {clause.sentence for clause in groups[beside]}
+        return any(clause.confidence >= 0.9 and clause.sentence not in sentences for clause in groups[covered])
+    return covered == Intent.REFUND_REQUEST and _is_a_separate_refund(beside, groups, clauses)
 
 
 def _is_a_separate_refund(beside: Intent, groups: Groups, clauses: list[Clause]) -> bool:

@@ -1,6 +1,7 @@
 """Where clauses meet, grammar outranks the classifier: lists, exceptions, and "not this, that"."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from agents.contracts import Intent
@@ -12,22 +13,44 @@ EXCEPTING = (
     r"except|apart from|aside from|other than|minus|excluding|not including|with the exception of|save for|but not"
     r"|bar(?= the| my)|(?:(?<=everything )|(?<=all )|(?<=lot ))(?:but|besides)|(?:^|(?<=, )|(?<=\())not(?= the| my)"
 )
-_JOINT = re.compile(rf"(?<!\bbut )(?<!\band )\b(?=(?:{EXCEPTING})\b)")
+_JOINT = re.compile(rf"(?<!\bbut )(?<!\band )\b(?=(?:{EXCEPTING})\b)|(?<=, )(?=(?:the )?\w+ (?:stays?|is staying)\b)")
 _SWAP = re.compile(r"(.*\bnot (?:for )?(?:the|my) [\w ]{1,30}?(?:,| -)) ((?:but )?(?:the|my) [\w ]{1,30}\W*)")
 _PUT_FIRST = re.compile(r"(?:it is |(?:as )?for )?((?:the|my) .*\w)")
 _LISTING = re.compile(r"((and|plus|along with|as well as) )?(also )?((for|on) )?(the|my|both|one|two|a|an|\d) ")
 _NARROWING = re.compile(r"(but |and )?(only|just) (for )?(the|my|one)\b")
-_PROVENANCE = re.compile(r"\b(that |which )?(i|we|you) (just )?(received|bought|ordered|got|sent|delivered)\b")
+_A_NOUN = re.compile(r"(refund|return) (on|for|of|was|is)\b")
+_GOES_ON = re.compile(r"(and|but) (it|they|both|there)\b")
+_NEW_WISH = re.compile(r"(?<=\w) (?=and (?:(?:i|we) (?:would|want|need)|want to|would like)\b)")
+_AFTER_ALSO = re.compile(r"(.*\b(?:too|as well)(?: please| while you(?:r| are) at it)?,) (\S+ \S+ .*)")
+_PROVENANCE = re.compile(
+    r"\b(that |which )?(i|we|you) (just )?(received|bought|ordered|got|sent|delivered)\b"
+    r"|\b(that|which) (\w+ ){0,3}(delivered|arrived)\b"
+)
 # A clause with no verb says little, so only this much confidence shows that it says something of its own.
 FIRM = 0.85
 
 
 def recut(clauses: list[str]) -> list[str]:
     """An exception is a clause of its own, and a thing put first is not: "the lamp I want refunded"."""
-    if len(clauses) > 1 and (first := _PUT_FIRST.fullmatch(clauses[0])) and re.match(r"(i|we|that)\b", clauses[1]):
-        clauses = [" ".join(clauses[:2]), *clauses[2:]] if _only_names_things(first[1]) else clauses
-    parts = (swap.groups() if (swap := _SWAP.fullmatch(clause)) else _JOINT.split(clause) for clause in clauses)
-    return [part.strip() for halves in parts for part in halves if words_of(part)]
+    first = _PUT_FIRST.fullmatch(clauses[0]) if len(clauses) > 1 and re.match(r"(i|we|that)\b", clauses[1]) else None
+    if first and (_only_names_things(first[1]) or "the rest" in first[1]):
+        clauses = [" ".join(clauses[:2]), *clauses[2:]]
+    clauses = [part for clause in _with_whole_phrases(clauses) for part in _NEW_WISH.split(clause)]
+    return [part.strip() for clause in clauses for part in _parts_of(clause) if words_of(part)]
+
+
+def _parts_of(clause: str) -> Sequence[str]:
+    halves = _SWAP.fullmatch(clause) or _AFTER_ALSO.fullmatch(clause)
+    return halves.groups() if halves else _JOINT.split(clause)
+
+
+def _with_whole_phrases(clauses: list[str]) -> list[str]:
+    """Cut from "a goodwill refund", its last word would read as a command."""
+    whole = clauses[:1]
+    for clause in clauses[1:]:
+        is_cut_off = _A_NOUN.match(clause) and re.search(r"\b(a|the|my) (\S+ )?\w+$", whole[-1])
+        whole[-1:] = [f"{whole[-1]} {clause}"] if is_cut_off else [whole[-1], clause]
+    return whole
 
 
 def joined(clauses: list[Clause]) -> list[Clause]:
@@ -44,7 +67,8 @@ def joined(clauses: list[Clause]) -> list[Clause]:
 def _by_its_opening(clause: Clause, before: str) -> Clause:
     """A bare "but" excepts only after a whole."""
     text, after_a_whole = clause.text, re.search(r"\b(everything|all|lot|whole|entire)\b", before)
-    if _NARROWING.match(text) and _only_names_things(text) and clause.label != Aside.CORRECTION:
+    narrows = _NARROWING.match(text) and (clause.label == Aside.EXCEPTION or _only_names_things(text))
+    if narrows and (clause.label != Aside.CORRECTION or clause.confidence < FIRM):
         return replace(clause, label=Aside.REFERENCE, confidence=1, scores={})
     if re.match(rf"({EXCEPTING})\b", text) or (after_a_whole and re.match(r"(but|besides) (the|my)\b", text)):
         return replace(clause, label=Aside.EXCEPTION, confidence=1) if _only_names_things(text) else clause
@@ -53,23 +77,35 @@ def _by_its_opening(clause: Clause, before: str) -> Clause:
 
 
 def _pair(before: Clause, clause: Clause) -> tuple[Clause, Clause]:
-    if clause.label == Aside.EXCEPTION and "not even" in clause.text:
+    text, is_faint = clause.text, before.confidence < FIRM and not before.intent
+    if clause.label == Aside.EXCEPTION and "not even" in text:
         return before, replace(clause, label=Aside.BACKGROUND)
-    if clause.label == Aside.EXCEPTION and Intent.REFUND_REQUEST in before.refuses and "not" not in clause.text:
+    if clause.label == Aside.EXCEPTION and Intent.REFUND_REQUEST in before.refuses and "not" not in text:
         # "I return nothing except the lamp" asks for the lamp.
         return replace(before, refuses=()), replace(clause, label=Intent.REFUND_REQUEST, confidence=UNSPOKEN)
+    if before.label == Aside.REFUSAL and _NARROWING.match(text) and clause.label == Aside.REFERENCE:
+        return before, replace(clause, label=Intent.REFUND_REQUEST, confidence=UNSPOKEN)
+    if clause.label == Aside.COMPLAINT and _GOES_ON.match(text) and is_faint:
+        # "I unpacked the rug, and it is torn" complains of the rug.
+        return replace(before, label=Aside.COMPLAINT, confidence=1, scores={}), clause
+    if before.label == Intent.OTHER and clause.is_spelt_out and text.startswith("so "):
+        return replace(before, label=Aside.BACKGROUND, scores={}), clause  # It is the reason, and no second request.
+    return before, _as_part_of_a_list(clause, before)
+
+
+def _as_part_of_a_list(clause: Clause, before: Clause) -> Clause:
     if not _LISTING.match(clause.text.removeprefix("but ")) or not _only_names_things(clause.text):
-        return before, clause
+        return clause
     if _SWAP.fullmatch(f"{before.text} {clause.text}"):
-        return before, replace(clause, label=Aside.CORRECTION, confidence=1)
+        return replace(clause, label=Aside.CORRECTION, confidence=1)
     is_its_own = clause.confidence >= FIRM or re.search(r"\b(but|not|no|never)\b", clause.text)
     if is_its_own or before.label not in (Intent.REFUND_REQUEST, Aside.REFERENCE, Aside.EXCEPTION):
-        return before, clause
+        return clause
     label = Aside.EXCEPTION if before.label == Aside.EXCEPTION else Aside.REFERENCE
-    return before, replace(clause, label=label, confidence=1, scores={})
+    return replace(clause, label=label, confidence=1, scores={})
 
 
 def _only_names_things(text: str) -> bool:
-    words = words_of(_PROVENANCE.sub("", text))
+    words = words_of(_PROVENANCE.sub("", text).replace("please", ""))
     has_a_verb = any(word in VERBS or re.fullmatch(r"i|we|you|it|\w{4,}ed", word) for word in words)
     return bool(things_in(text)) and not has_a_verb

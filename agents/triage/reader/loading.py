@@ -41,17 +41,21 @@ def untaught_classifier() -> Classifier:
         return _untaught(embedder)
 
 
-@cache
-def _untaught(embedder: Embedder | None) -> Classifier:
+def version_for(embedder: Embedder | None) -> str:
+    """It changes with all that the weights depend on."""
     code = [Path(words.__file__), *(HERE / f"{name}.py" for name in ("corpus", "features", "fitting"))]
     sources = [*corpus.example_files(), *code]
     recipe = digest([[path.read_text("utf-8") for path in sources], embedder and embedder.identity])
-    version = f"{'embedding' if embedder else 'lexical'}-{recipe[:16]}"
+    return f"{'embedding' if embedder else 'lexical'}-{recipe[:16]}"
+
+
+@cache
+def _untaught(embedder: Embedder | None) -> Classifier:
+    version = version_for(embedder)
     return Classifier(_weights(f"{version}.npz", embedder), embedder, version)
 
 
 def _weights(name: str, embedder: Embedder | None) -> Weights:
-    """The name changes with all that they depend on."""
     path = settings.CACHE_DIR / name
     for place in (SHIPPED / name, path):
         with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(place) as stored:

@@ -1,7 +1,7 @@
 """What a reading of a refund leaves unexplained. Each of these turns a proposal into a question."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from agents.contracts import Intent, Mention, Role
 from agents.language.words import stems
@@ -34,10 +34,10 @@ def is_asked_for_and_kept(asked: Iterable[Mention], kept: Iterable[Mention]) -> 
     return any(stems(mention.words) in wanted for mention in kept)
 
 
-def may_spare_something(own: list[Clause], clauses: list[Clause]) -> bool:
+def may_spare_something(own: list[Clause], clauses: list[Clause], kept: Sequence[Mention] = ()) -> bool:
     """Whether a part of the purchase may be meant to stay, though no constraint says which."""
     explained = [c for c in clauses if rules_out(c, clauses) and (things_in(c.text) or re.search(r"\d{3}", c.text))]
-    others_than_what = not explained and any(_THE_OTHERS.search(clause.text) for clause in own)
+    others_than_what = not (explained or kept) and any(_THE_OTHERS.search(clause.text) for clause in own)
     return others_than_what or any(_may_spare(clause, clauses) for clause in clauses if clause not in explained)
 
 
@@ -49,8 +49,10 @@ def may_spare_in_an_answer(clauses: list[Clause]) -> bool:
 
 def _may_spare(clause: Clause, clauses: list[Clause]) -> bool:
     role = role_of(clause, clauses)
-    if Intent.CANCEL_SUBSCRIPTION in clause.refuses or role in (Role.FAULTY, Role.PRAISED):
+    if Intent.CANCEL_SUBSCRIPTION in clause.refuses:
         return False
+    if role in (Role.FAULTY, Role.PRAISED):
+        return bool(re.search(r"\bto keep\b", clause.text))
     may_praise = clause.chance_of(Aside.SATISFIED) >= NOT_NEGLIGIBLE and bool(things_in(clause.text))
     may_except = clause.chance_of(Aside.EXCEPTION) >= NOT_NEGLIGIBLE or clause.label == Aside.REFUSAL
     return may_praise or may_except or bool(_SPARING.search(clause.text))

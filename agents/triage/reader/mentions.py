@@ -14,7 +14,7 @@ _VERBS = word_set(
     """want wanted like need needs go get got give send sending sent take took return returning returned refund refunded
     refunding reimburse cancel keep keeping kept ordered bought purchased received arrived came paid charged billed
     went going broke stopped keeps stays works leaks fit fits looks turned showed make gives issue process put think
-    thought meant changed"""
+    thought meant changed leave minus excluding apart aside bar"""
 )
 # Words that a request to any shop might hold. A phrase of nothing else is not taken for a product.
 _GENERIC = frozenset(
@@ -37,8 +37,11 @@ _GENERIC = frozenset(
 ) | {*MONTHS, *WEEKDAYS, *NUMBER_WORDS}
 _NO_PRODUCTS = _GENERIC | {*stems(Path(__file__).with_name("not_products.txt").read_text("utf-8"))}
 _RELATIONS = word_set("with to on onto under over than as by in into from at without before after when while")
-_DEAREST = re.compile(r"\b((more|most) (expensive|costly)|pricier|priciest|dearer|dearest|higher.priced)\b")
-_CHEAPEST = re.compile(r"\b((less|least) (expensive|costly)|cheaper|cheapest|lower.priced)\b")
+_DEAREST = re.compile(
+    r"\b((more|most) (expensive|costly)|costs? (more|most)|pricier|priciest|dearer|dearest"
+    r"|higher.priced)\b"
+)
+_CHEAPEST = re.compile(r"\b((less|least) (expensive|costly)|costs? (less|least)|cheaper|cheapest|lower.priced)\b")
 _ONE_OF = re.compile(
     r"\b(\d|one|two|three|four|five) (?:out )?of (?:the |my |these |those )?(?:(?:\d|two|three|four|five) )?"
 )
@@ -66,16 +69,18 @@ def mentions_in(clause: str, role: Role) -> list[Mention]:
     mentions: list[Mention] = []
     for phrase in _phrases(clause):
         words, quantity = phrase.words, phrase.quantity
-        telling = [word for word in words if word.isalpha() and stem(word) not in _NO_PRODUCTS]
+        telling = [word for word in words if _may_be_a_product(word)]
+        if phrase.listed and stem(words[-1]) in _GENERIC:  # In a list of things, a "sound card" is one too.
+            telling = [word for word in words if word.isalpha() and stem(word) not in _GENERIC]
         specific = bool(telling) and "order" not in words and not re.fullmatch(PLAN, words[-1])
         if words[-1] in ("one", "ones") and len(words) > 1 and mentions:
             # "Two tablets, and I'll return the black one."
-            earlier = mentions.pop()
+            earlier = mentions.pop(max((at for at, m in enumerate(mentions) if m.definite), default=-1))
             words, specific, quantity = [*words[:-1], *earlier.words.split()], earlier.definite, 1
         elif phrase.is_a_detail and mentions:
             mentions[-1] = mentions[-1].but(details=" ".join(words)[:MAX_WORDS_LENGTH])
         # In a request any object can be the thing. Elsewhere it is the first, since "the lid" may be a part of it.
-        is_object = role == Role.ASKED and (phrase.listed or phrase.opener in ("refund", "return", "for"))
+        is_object = role == Role.ASKED and (phrase.listed or phrase.opener in ("refund", "return", "for", ",", ":"))
         is_subject = phrase.opener in ("", "and", "but") and role != Role.MENTIONED
         is_subject &= words[0] in telling or words[0].endswith("ing")
         placed = is_object or is_subject or phrase.opener in DETERMINERS or bool(quantity)
@@ -96,14 +101,24 @@ def mentions_in(clause: str, role: Role) -> list[Mention]:
     return mentions
 
 
+def _may_be_a_product(word: str) -> bool:
+    return (
+        word.isalpha()
+        and stem(word) not in _NO_PRODUCTS
+        and not re.fullmatch(r"\w{4,}(ingly|edly|ally|ully|ely)", word)
+    )
+
+
 def with_ones_named(mentions: list[Mention]) -> list[Mention]:
     """In "I bought two kettles, and the glass one leaks", that one is a kettle, and the two are only its background."""
-    ones = [mention for mention in mentions if re.search(r"\w one\b", mention.words) and mention.role != Role.PRAISED]
+    ones = [
+        mention for mention in mentions if re.search(r"\w (one|pair)\b", mention.words) and mention.role != Role.PRAISED
+    ]
     kinds = [m for m in mentions if m.definite and m not in ones and (m.plural or m.role == Role.PRAISED)]
     nouns = {_noun_of(kind) for kind in kinds}
     if not ones or len(nouns) != 1:
         return mentions
-    names = {one: re.sub(r" one\b.*", f" {min(nouns)}", one.words)[:MAX_WORDS_LENGTH] for one in ones}
+    names = {one: re.sub(r" (one|pair)\b.*", f" {min(nouns)}", one.words)[:MAX_WORDS_LENGTH] for one in ones}
     named = [one.but(words=name, definite=True, plural=False, quantity=1) for one, name in names.items()]
     return named + [m for m in mentions if m not in ones and not (m in kinds and m.plural)]
 
@@ -130,7 +145,7 @@ def speaks_of_just_one(text: str) -> bool:
 
 def _phrases(clause: str) -> list[_Phrase]:
     clause = _ONE_OF.sub(r"\1 ", re.sub(r"[$€£¥] ?[\d.,]+|#\w+|\b(pairs?|sets?) of\b", " ", clause))
-    clause = re.sub(r"\b(along with|together with|as well as|and also|and for)\b", "and", clause)
+    clause = re.sub(r"\b(along with|together with|as well as|and also|and for|n)\b", "and", clause)
     phrases: list[_Phrase] = []
     gap = [""]  # The tokens since the last content word.
     for token in re.findall(r"[^\W_]+|[,.:()+/]", clause):

@@ -48,7 +48,8 @@ _WHOLE = (
     r"|(whole|entire|full|complete) (\w+ )?(order|lot|thing|purchase))\b"
 )
 # A "not" or a "keep" that no clause boundary set apart could apply to any of the things named.
-_TANGLED = r"\b(not|never|keep|keeping|stays?|fine|okay|except|without)\b"
+_TANGLED = rf"\b(not|never|keep|keeping|stays?|fine|okay|without|(came|delivered|arrived) with the|{EXCEPTING})\b"
+_EXCEPTS_AND_GOES_ON = rf"\b({EXCEPTING})\b[^,]*(\w, |\b(is|are|was|were)\b)"
 # These may stand in the request or in its complaint.
 _SCOPE_FLAGS = {
     "some_items": r"\b(one|some|two|part) of (the|my|an) (\w+ )?(items|things|products|order\b)"
@@ -72,7 +73,8 @@ _COUNTED = re.compile(
     r"(?<!\bof )\b(?:those|these|all|the) (two|three|four|five)\b(?! \w+s\b)|\bboth\b(?! (the |my )?\w+s\b|.* and )"
 )
 _SINGULAR = re.compile(
-    r"\b(refund|return|send|for|on|want|like) (it|that|this)\b(?! (?!back|and|for|please|re\w+ed)\w)"
+    r"\b(refund|return|send|for|on|want|like|need) (it\b|(that|this)\b(?! (?!back|and|for|please|re\w+ed)\w))"
+    r"|\b(the one|a single one|whichever|(just|only) (it|that|this)\b(?! \w))"
 )
 RETURNING = re.compile(
     r"\breturn(ing)?\b(?! (my|the|our) (money|payment|funds|[$€£¥]))"
@@ -103,7 +105,7 @@ def references_in(said: Said, today: date) -> References:
             "periods": next(filter(None, (periods_in(tier, today) for tier in dated)), ())[:MAX_REFERENCES],
             "mentions": _mentions(said, asked, faulty),
             "just_one": speaks_of_just_one(asked) or speaks_of_just_one(faulty) or "one of them" in context,
-            "by_price": by_price(f"{asked} , {faulty}"),
+            "by_price": by_price(" , ".join(tiers if _count(asked) == 1 else tiers[:2])),
             "position": position,
             "count": _count(asked),
             "topic": next(filter(None, map(_topic, tiers[:2] if _amounts(asked) else tiers)), None),
@@ -114,7 +116,7 @@ def references_in(said: Said, today: date) -> References:
             "whole_order": bool(
                 re.search(_WHOLE, asked) or re.search(rf"(^|, |and |but |the |my )(?:{_WHOLE})", faulty)
             ),
-            "tangled": bool(re.search(_TANGLED, asked) or re.search(rf"\b({EXCEPTING})\b", faulty)),
+            "tangled": bool(re.search(_TANGLED, asked) or re.search(_EXCEPTS_AND_GOES_ON, faulty)),
         }
     )
 
@@ -133,6 +135,7 @@ def _count(asked: str) -> int | None:
 
 
 def _topic(text: str) -> str | None:
+    text = re.sub(r"\bnot (for )?(the|my) \w+", "", text)
     if re.search(rf"\b({PLAN}|renew\w*|subscribed|this month (\w+ )?(charge|payment|fee|bill))\b", text):
         return "subscription"
     return "order" if re.search(_ORDER, re.sub(r"\bin order to\b", "", text)) else None

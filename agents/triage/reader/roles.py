@@ -13,9 +13,11 @@ from agents.triage.reading import SURE
 
 _ROLES: dict[Label, Role] = {Aside.COMPLAINT: Role.FAULTY, Aside.SATISFIED: Role.PRAISED, Aside.ADDITION: Role.ASKED}
 _KEEPING = re.compile(
-    r"\b(keep|keeping|(hang|hanging|hold|holding) on ?to) (the|my|both|everything|all|one|order|#?\d+)\b"
+    r"\b(keep|keeping|(hang|hanging|hold|holding) on ?to) (only |just )?(the|my|both|everything|all|one|order|#?\d+)\b"
     r"|\b(stays?|staying|keep|keeping|keeper)\W*$|\bleave (out|off) (the|my)\b|\bleave (the|my) [\w ]{1,30} (out|off)\b"
+    r"|\btake the [\w ]{1,30} off (that|it|the (list|return|refund))\b"
 )
+_OPENS_WITH_EXCEPT = re.compile(rf"(?!not )({EXCEPTING})")
 _DENYING = re.compile(r"\bnot (about|for|the|my)\b")
 _BUYING = re.compile(
     r"\b(bought|ordered|purchased|received|contained|included) (a|an|the|some|my|\w+ \w+s|\d)\b|^of (the|my) "
@@ -31,6 +33,8 @@ def said_for(intent: Intent, groups: Groups, clauses: list[Clause]) -> Said:
     said = [(c.text, _own_role(c, intent, here)) for c in own]
     taken = {clause.text for group in groups.values() for clause in group if clause.is_sure or group is own}
     elsewhere = {clause.sentence for group in groups.values() for clause in group if clause.is_sure} - here
+    if intent != Intent.REFUND_REQUEST:
+        elsewhere |= {clause.sentence for clause in groups.get(Intent.REFUND_REQUEST, ()) if clause.intent} - here
     asked = " ".join(text for text, role in said if role == Role.ASKED)
     names_its_things = bool(things_in(asked)) and not _REFERS_BACK.search(asked)
     if intent == Intent.REFUND_REQUEST and not names_its_things and not _DATED.search(asked):
@@ -71,12 +75,12 @@ def role_of(clause: Clause, clauses: list[Clause]) -> Role | None:
         # "All is well except the lamp" complains of the lamp.
         sentence = [c for c in clauses if c.sentence == clause.sentence]
         at = sentence.index(clause)
-        hosts = sentence[at - 1 : at] if at else sentence[1:2] if re.match(EXCEPTING, clause.text) else []
+        hosts = sentence[at - 1 : at] if at else sentence[1:2] if _OPENS_WITH_EXCEPT.match(clause.text) else []
         praised = any(host.label == Aside.SATISFIED or _keeps(host) for host in hosts)
         return Role.FAULTY if praised else None
     if (clause.refuses and clause.label == Aside.REFUSAL) or Intent.REFUND_REQUEST in clause.refuses or _keeps(clause):
         return None
-    if clause.label in _ROLES and _is_firm(clause, clauses):
+    if clause.label in _ROLES and _is_firm(clause, clauses) and not clause.text.startswith("of the "):
         return _ROLES[clause.label]
     return Role.BOUGHT if _BUYING.search(clause.text) else Role.MENTIONED
 

@@ -32,7 +32,7 @@ CUES = {
     ),
     Intent.CANCEL_SUBSCRIPTION: re.compile(
         r"\b(cancel(l?ing|l?ed|lation)?|terminat\w+|discontinue\w*|unsubscribe)\b"
-        r"|\b(end|stop|close|quit|drop|kill|turn off|switch off|disable|take me off|opt out of) (?!of\b)"
+        r"|\b(end|stop|close|shut|wind|quit|drop|kill|turn off|switch off|disable|take me off|opt out of) (?!of\b)"
         rf"{_FEW_WORDS}{_SERVICE}\b"
         rf"|\b(ended|stopped|closed|dropped|turned off) {_FEW_WORDS}{_SERVICE}\b"
         r"|\bstop (billing|charging|renewing)\b|\b(end|stop) it\b"
@@ -91,6 +91,7 @@ _CONDITION = re.compile(r"\b(if|unless|otherwise|or else|in case|in the event|pr
 _DOUBT = re.compile(
     r"\b(whether|might|maybe|perhaps|thinking|considering|tempted|how(?! about)|where|what(?! (i|we) paid)|why|eligible"
     r"|entitled|know|said|says|told|would have|was going|were going|nearly|almost|before)\b|^(or|when|once|should) "
+    r"|\b(and|or) (i|we) (will|shall)( be)? $"
 )
 _NEGATION = re.compile(r"\b(not|never|no longer|neither|nor|without)\b|\bno (?=\w+ )(?!(?:go|please|i|just|and) )")
 # Between a "not" and the thing that it refuses, only words of wanting may stand.
@@ -101,7 +102,7 @@ _WANTING = (
 )
 _REFUSED_BEFORE = re.compile(
     r"(?<!\bcan )(?<!\bcould )(?<!\bdid )(?<!\bwhy )"
-    rf"\b(not|no|never|without|instead of|rather than|forget|skip) (({_WANTING}) )*$"
+    rf"\b(not|no|never|without|instead of|rather (.* )?than|forget|skip) (({_WANTING}) )*$"
 )
 _CALLED_OFF = re.compile(r"(?<!not )\b(drop|withdraw|scrap|cancel) (the|my|that|this) $")
 _REFUSED_AFTER = re.compile(
@@ -117,6 +118,8 @@ _ENDS_PLAN = re.compile(
     rf"{_LEAD_IN}(make sure (that )?(\w+ ){{1,3}}does |((i|we) )?((do|will|am|would) )?)(not|no longer) (\w+ ){{0,6}}?"
     rf"(renew\w*|continu\w+|subscribed|(charge|bill) me again|(want|need) (the|my|this) (\w+ )?{PLAN})\b(?! to\b)"
 )
+_GIVES_UP_MONEY = re.compile(rf"{_LEAD_IN}(you know what )?(you can )?keep the (money|cash|payment|\d+)$")
+_WANTED_ENDED = re.compile(rf"(^|, |and )(the|my) (\w+ )?{PLAN} (shut|stopped|ended|closed|cancell?ed|terminated)\b")
 A_PLAN = re.compile(rf"\b({_SERVICE}|charging|renew\w*|subscribed)\b")
 _NOT_A_PLAN = re.compile(r"\b(order\w*|purchase|delivery|shipment|item|newsletter|emails|mailing|payment|\d{4,})\b")
 _KEYWORDS = [
@@ -155,15 +158,21 @@ def stance_on(action: Intent, clause: str, sentence: str) -> Stance | None:
     if action == Intent.CANCEL_SUBSCRIPTION:
         if (keeps := _KEEPS_PLAN.search(clause)) and not re.search(r"\b(not|no|never|you)\b", clause[: keeps.start()]):
             return Stance.REFUSES
+        if _WANTED_ENDED.match(clause) and _is_wished_for(sentence[: max(sentence.find(clause), 0)]):
+            return Stance.MENTIONS if _is_hedged("", clause, sentence) else Stance.ASKS
         if _ENDS_PLAN.match(_plain(clause.rpartition(", ")[2] or clause)) and not CUES[action].search(clause):
             return Stance.MENTIONS if _is_hedged("", clause, sentence) else Stance.ASKS
+    elif action == Intent.REFUND_REQUEST and _GIVES_UP_MONEY.match(_plain(clause)):
+        return Stance.REFUSES
     stances = {_stance(cue, sentence) for cue in CUES[action].finditer(clause)}
     return next((stance for stance in Stance if stance in stances), None)
 
 
 def is_commanded(action: Intent, clause: str) -> bool:
-    """Even on a condition, as in "if it is active, cancel it"."""
+    """Even on a condition, as in "if it is active, cancel it", or in passing, as in "and the plan stopped"."""
     parts = (_plain(part) for part in re.split(r",|\bthen\b", clause))
+    if action == Intent.CANCEL_SUBSCRIPTION and _WANTED_ENDED.search(clause):
+        return True
     verbs = "cancel" if action == Intent.CANCEL_SUBSCRIPTION else "refund|reimburse"
     return any(re.match(rf"{_LEAD_IN}({verbs})( (it|me|my|the|this)\b|$)", part) for part in parts)
 
@@ -199,6 +208,11 @@ def _stance(cue: re.Match[str], sentence: str) -> Stance:
     asking = any(_has_the_form(f"{opening} {_plain(clause[cue.start() :])}".split()) for opening in openings)
     is_plain = not _NEGATION.search(f"{near} {cue[0]}") and not _is_hedged(near, clause, sentence)
     return Stance.ASKS if asking and is_plain else Stance.MENTIONS
+
+
+def _is_wished_for(lead: str) -> bool:
+    """Whether a wish is still open at the end of these words, as after "I would like the fee returned"."""
+    return bool(re.search(r"\b(like|want|need) (the|my|that|this)\b[^,]*$", lead)) and not _NEGATION.search(lead)
 
 
 def _has_the_form(words: list[str]) -> bool:

@@ -29,6 +29,7 @@ _THREAT = re.compile(
 _UNAUTHORISED = re.compile(
     r"\b(payment|transaction|charge|debit|purchase)s?\b.*\bi (did not|never|do not) (make|made|authori.ed?|recogni.e)\b"
 )
+_BY_ANOTHER = re.compile(r"\bnot (made|placed) by me\b|\bsome(one|body) (else )?(has |is )?(used|using) my card\b")
 _OF_RULES = re.compile(
     r"\b(polic\w+|rules?|terms|window|period|deadline|limit|days|long|late|time|eligib\w+|entitled|allow\w*"
     r"|if|whether|suppos\w+|before|general\w*|curious|work|works)\b"
@@ -37,7 +38,12 @@ _OF_REPEATING = re.compile(
     r"\b(tw\w+\b(?! orders)|d[ou]+b+le\w*|dup\w*|2x?|x2|times|again"
     r"|second|extra|same|both|another|more|three|repeat\w*)\b"
 )
+_NOT_TWICE = re.compile(r"\bi (was|have) not (been )?(double|(charged|billed) twice)\b")
 _TWO_CHARGES = re.compile(r"\b((two|2) (\w+ )?(charges|payments|debits|lots)|twice)\b")
+_WHAT_IS_REFUSED = {
+    Intent.CANCEL_SUBSCRIPTION: re.compile(rf"{A_PLAN.pattern}|\b(stay(ing)? on|not leaving|not going anywhere)\b"),
+    Intent.REFUND_REQUEST: re.compile(r"\b(anything|any money|a penny) back\b"),
+}
 _OF_THE_WHOLE = re.compile(r"\b(both|all|whole|full|entire|everything)\b(?<!\bat all)(?<!\bafter all)")
 
 
@@ -55,7 +61,8 @@ class Setting:
 
 
 def weighed(clause: Clause, sentence: str, message: str) -> Clause:
-    if isinstance(clause.label, Intent) and turns_down(clause.label, clause.text):
+    denies_it = clause.label == Intent.DUPLICATE_CHARGE and _NOT_TWICE.search(message)
+    if denies_it or (isinstance(clause.label, Intent) and turns_down(clause.label, clause.text)):
         return Clause(clause.text, clause.sentence, Aside.BACKGROUND, 1)
     setting = Setting(clause.text, sentence, message)
     for step in (_with_what_it_asks, _with_what_it_refuses, _as_a_dispute, _as_a_question, _with_grammars_support):
@@ -84,7 +91,7 @@ def _with_what_it_asks(clause: Clause, setting: Setting) -> Clause:
         is_no_duplicate = clause.label == Intent.DUPLICATE_CHARGE and not _OF_REPEATING.search(setting.message)
         if is_close or (is_no_duplicate and action == Intent.REFUND_REQUEST):
             clause = replace(clause, label=action, confidence=scores[action])
-    for action in (action for action in ACTIONS if setting.stances[action] == Stance.MENTIONS):
+    for action in (action for action in ACTIONS if setting.stances[action] in (Stance.MENTIONS, None)):
         is_unclear = action == Intent.CANCEL_SUBSCRIPTION and may_cancel_something_else(clause.text, setting.message)
         if is_commanded(action, clause.text) and not is_unclear:
             asks.append(action)
@@ -98,7 +105,7 @@ def _with_what_it_refuses(clause: Clause, setting: Setting) -> Clause:
     refuses = [action for action in ACTIONS if setting.stances[action] == Stance.REFUSES]
     if not refuses and clause.label == Aside.REFUSAL and clause.confidence >= SURE:
         refuses = [action for action in ACTIONS if setting.stances[action] == Stance.MENTIONS]
-        refuses = refuses or ([Intent.CANCEL_SUBSCRIPTION] if A_PLAN.search(clause.text) else [])
+        refuses = refuses or [action for action, words in _WHAT_IS_REFUSED.items() if words.search(clause.text)][:1]
     if Intent.REFUND_REQUEST in refuses and _OF_THE_WHOLE.search(clause.text):
         refuses.remove(Intent.REFUND_REQUEST)  # "I don't want a full refund" may want a part.
     elif clause.label not in refuses:
@@ -110,7 +117,7 @@ def _as_a_dispute(clause: Clause, setting: Setting) -> Clause:
     """The first row of the policy overrides all others, so these words need little support from the classifier."""
     chance = clause.scores[Intent.DISPUTE]
     claims_fraud = _UNAUTHORISED.search(clause.text) and CUES[Intent.REFUND_REQUEST].search(setting.message)
-    if claims_fraud or (_THREAT.search(clause.text) and chance >= 0.2):
+    if claims_fraud or _BY_ANOTHER.search(clause.text) or (_THREAT.search(clause.text) and chance >= 0.2):
         return replace(clause, label=Intent.DISPUTE, confidence=max(chance, SURE))
     return clause
 

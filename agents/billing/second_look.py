@@ -1,0 +1,66 @@
+"""A second look at a basket: whether the rest of the message bears it out. If not, this raises `Unsure`."""
+
+from agents.billing.baskets import Basket, Matches, as_targets, is_within, line_targets, sizes, whole_orders
+from agents.billing.contracts import Gap, Unsure
+from agents.billing.items import quantity_meant
+from agents.contracts import References, Role, Target
+from ledger.items import as_items
+
+
+def second_look(basket: Basket, role: Role, matches: Matches, references: References) -> Basket:
+    """`role` is that of the mentions which filled the basket."""
+    lines = [line for _, fitting in matches for line in fitting]
+    whole = whole_orders([line for line in lines if line.order.id in basket])
+    if references.whole_order and basket != whole:
+        # "Everything bar the lamp" and "everything in the order with the lamp" name an item and do not ask for it.
+        is_context = role == Role.FAULTY or not any(m.role != Role.BOUGHT and fitting for m, fitting in matches)
+        if not is_context or references.may_spare:
+            raise Unsure(Gap.SEVERAL_ITEMS, as_targets(whole) + as_targets(basket))
+        return whole
+    is_loose = role != Role.ASKED and _is_loose(basket, role, references, is_whole=basket == whole)
+    if (is_loose or _is_miscounted(basket, role, matches, references)) and sizes(whole)[1] > 1:
+        every_line = [Target(order=order, items=(item,)) for order, items in whole.items() for item in as_items(items)]
+        raise Unsure(Gap.NO_SUCH_ITEM, every_line)
+    if left_out := _left_out(basket, matches):
+        raise Unsure(Gap.NO_SUCH_ITEM, as_targets(basket) + left_out)
+    if role == Role.ASKED:
+        return basket
+    if references.plural and basket != whole and sizes(basket)[1] == 1 and lines[0].item.quantity > 1:
+        raise Unsure(Gap.SEVERAL_ITEMS, as_targets(basket) + line_targets(lines[:1]))
+    # "The lamp is broken, refund the order" and a list of things bought could each mean a part or the whole.
+    is_a_list = role == Role.MENTIONED and sizes(basket)[0] > 1 and not references.count
+    if is_a_list and len(basket) > 1:
+        raise Unsure(Gap.SEVERAL_RECORDS, as_targets(basket))
+    if basket != whole and (references.names_the_order or is_a_list):
+        raise Unsure(Gap.SEVERAL_ITEMS, as_targets(basket) + as_targets(whole))
+    return basket
+
+
+def _is_loose(basket: Basket, role: Role, references: References, *, is_whole: bool) -> bool:
+    """A thing that is only mentioned is asked for only if a pronoun points back at it, and nothing may be spared."""
+    if role == Role.FAULTY:
+        return references.may_spare and sizes(basket)[1] > 1
+    points_back = references.count or references.plural or references.just_one or references.by_price
+    return references.may_spare or not (is_whole or points_back or references.offered)
+
+
+def _is_miscounted(basket: Basket, role: Role, matches: Matches, references: References) -> bool:
+    """Whether "it", "them" or "both" disagrees with the basket. Later in a ticket, it may take in earlier items."""
+    if references.last_discussed or references.names_the_order:
+        return False
+    line_count, unit_count = sizes(basket)
+    if references.count:
+        counts_lines = role != Role.MENTIONED and references.count > 1
+        return references.count != unit_count and not (counts_lines and references.count == line_count)
+    is_one = unit_count == 1 and not any(mention.plural for mention, fitting in matches if fitting)
+    return references.plural and is_one and role != Role.ASKED
+
+
+def _left_out(basket: Basket, matches: Matches) -> list[Target]:
+    """Items that the message speaks of, without praise, and that the basket lacks."""
+    targets = (
+        Target(order=fitting[0].order.id, items=as_items(quantity_meant(mention, fitting[0])))
+        for mention, fitting in matches
+        if fitting and mention.role != Role.BOUGHT and not any(is_within(t, basket) for t in line_targets(fitting))
+    )
+    return list(dict.fromkeys(targets))

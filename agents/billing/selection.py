@@ -1,0 +1,155 @@
+"""Which items of which orders a refund is for. Wherever that could be read two ways, this raises `Unsure`."""
+
+from collections import Counter, defaultdict
+
+from agents.billing.baskets import Basket, Matches, as_targets, is_within, line_targets, merged, sizes, whole_orders
+from agents.billing.contracts import MAX_CANDIDATES, Gap, Unsure
+from agents.billing.items import Line, lines_named, lines_of, lines_priced, quantity_meant, told_apart
+from agents.billing.purchases import Purchase, among, described, is_amount, plans_named
+from agents.billing.second_look import second_look
+from agents.contracts import Mention, References, Role, Target
+from ledger.items import as_items, units
+
+
+def picked(references: References) -> Basket:
+    """The items that the customer chose from a list."""
+    return merged([target for target in references.chosen if target.items])
+
+
+def named(pool: list[Purchase], mentions: list[Mention], references: References) -> Basket:
+    """The items named in the request itself; failing that, those complained of; failing that, any mentioned."""
+    lines = lines_of(pool)
+    if not lines:
+        return {}
+    if by_detail := _picked_by_detail(lines, references):
+        return by_detail
+    if references.just_one:
+        mentions = [mention.but(quantity=1, plural=False) for mention in mentions]
+    matches = [(m, _lines_meant(m, lines, pool, references)) for m in mentions if m.role != Role.PRAISED]
+    held = [sum(line.item.quantity for line in fitting) for _, fitting in matches if fitting]
+    if held == [references.count] and references.count != 1:
+        matches = [(m.but(plural=True, quantity=references.count), fitting) for m, fitting in matches]  # "Refund both."
+    for roles in ([Role.ASKED], [Role.FAULTY], [Role.MENTIONED, Role.BOUGHT]):
+        found = [(mention, fitting) for mention, fitting in matches if fitting and mention.role in roles]
+        lost = any(mention.definite and not fitting and mention.role in roles for mention, fitting in matches)
+        if (lost and _is_a_doubt(roles[0], matches, lines, references)) or (
+            references.tangled and found and len(lines) > 1
+        ):
+            raise Unsure(Gap.NO_SUCH_ITEM, line_targets(lines) if len(pool) == 1 else [p.target for p in pool])
+        if found:
+            return second_look(_settled(found), roles[0], matches, references)
+    return {}
+
+
+def implied(meant: list[Purchase], references: References, *, has_exceptions: bool) -> Basket:
+    """With no item named: the one that a price points at, or those last discussed. Empty means the whole order."""
+    lines = lines_of(meant)
+    praised = any(m.role == Role.PRAISED and lines_named(m, lines) for m in references.mentions)
+    may_spare = (references.may_spare or (praised and not has_exceptions)) and not references.chosen
+    if (references.whole_order and not may_spare) or sum(line.item.quantity for line in lines) < 2:
+        return {}
+    totals = [(charge.amount_minor, charge.currency) for purchase in meant for charge in purchase.charges]
+    amounts = () if any(is_amount(a, *total) for a in references.amounts for total in totals) else references.amounts
+    priced = lines_priced(lines, amounts)
+    if references.by_price and len(meant) == 1 and references.topic != "subscription":
+        priced = told_apart(lines, Mention(words="", by_price=references.by_price), ())
+    if len(priced) > 1:
+        raise Unsure(Gap.SEVERAL_ITEMS, line_targets(priced))
+    for line in priced:
+        one = any(is_amount(amount, line.item.unit_minor, line.order.currency) for amount in amounts)
+        return {line.order.id: units([line.item.times(1) if one else line.item])}
+    discussed = merged([t for t in references.last_discussed if t.items and t.order == lines[0].order.id])
+    if discussed and not praised:
+        return discussed
+    miscounted = len(meant) == 1 and (references.count or 1) not in (1, *sizes(whole_orders(lines)))
+    just_one = references.just_one and not references.offered
+    # "It wobbles, so refund it" may speak of one item, in words that fit none.
+    speaks_of_an_order = references.numbers or references.topic or references.chosen or references.offered
+    complains = any(mention.role == Role.FAULTY for mention in references.mentions)
+    is_vague = complains and references.count == 1 and not speaks_of_an_order
+    if references.some_items or may_spare or just_one or is_vague or (miscounted and not has_exceptions):
+        raise Unsure(Gap.NO_SUCH_ITEM, line_targets(lines))
+    return {}
+
+
+def kept(meant: list[Purchase], purchases: list[Purchase], mentions: list[Mention], references: References) -> Basket:
+    """The items ruled out. One that is nowhere in the account may be another name for an item that is wanted."""
+    lines = lines_of(meant)
+    basket: Basket = defaultdict(Counter)
+    for mention in mentions:
+        holders = holding(purchases, [mention])
+        # A like item of this order is not meant if another order holds the very thing.
+        fitting = lines_named(mention, lines) if not holders or among(meant, [p.target for p in holders]) else []
+        lost = bool(lines) and not fitting and not holders and not plans_named(purchases, [mention])
+        if lost or (len(fitting) > 1 and not mention.plural):
+            if picked(references):
+                continue  # The customer has since settled it by choosing from a list.
+            raise Unsure(Gap.NO_SUCH_ITEM, line_targets(lines))
+        for line in fitting:
+            basket[line.order.id] |= quantity_meant(mention, line)
+    return dict(basket)
+
+
+def holding(pool: list[Purchase], mentions: list[Mention]) -> list[Purchase]:
+    """The orders that hold any of these things."""
+    lines = lines_of(pool)
+    orders = {line.order.id for mention in mentions for line in lines_named(mention, lines)}
+    return [purchase for purchase in pool if purchase.order and purchase.order.id in orders]
+
+
+def _is_a_doubt(role: Role, matches: Matches, lines: list[Line], references: References) -> bool:
+    """Whether a thing that fits no line could change what is refunded. "The lid is cracked" of a lone pot cannot."""
+    any_found = any(fitting for _, fitting in matches)
+    if references.topic == "subscription" and not any_found:
+        return False
+    if role == Role.FAULTY:
+        in_a_list = sum(mention.definite and mention.role == role and mention.listed for mention, _ in matches) > 1
+        return (in_a_list or not any_found) and not references.whole_order and len(lines) > 1
+    return role == Role.ASKED
+
+
+def _lines_meant(mention: Mention, lines: list[Line], pool: list[Purchase], references: References) -> list[Line]:
+    fitting = lines_named(mention, lines, references.amounts)
+    if len(order_ids := {line.order.id for line in fitting}) > 1:
+        holders = [p for p in pool if p.target.order in order_ids]
+        if references.about_goods:
+            holders = [p for p in holders if p.order and p.order.status == "delivered"] or holders
+        left = {purchase.target.order for purchase in described(holders, references, must_fit=False)}
+        fitting = [line for line in fitting if line.order.id in left]
+    return fitting
+
+
+def _settled(found: Matches) -> Basket:
+    """One basket, if each mention fits one line or means all that it fits."""
+    targets: list[Target] = []
+    ties: list[list[Target]] = []
+    for mention, fitting in found:
+        options = [Target(order=line.order.id, items=as_items(quantity_meant(mention, line))) for line in fitting]
+        all_of_them = mention.plural and mention.quantity in (None, len(fitting))
+        is_counted = mention.quantity == sum(line.item.quantity for line in fitting)
+        if len(fitting) == 1 or (all_of_them and (is_counted or len({line.order.id for line in fitting}) == 1)):
+            targets += options
+        else:
+            ties.append(options)
+    basket = merged(targets)
+    for tie in (tie for tie in ties if not any(is_within(option, basket) for option in tie)):
+        # Each candidate must be the whole request, which one order's items can be and several orders' cannot.
+        whole = [as_targets(merged([*targets, option])) for option in tie[-MAX_CANDIDATES:]]
+        askable = len(ties) == 1 and all(len(candidate) == 1 for candidate in whole)
+        raise Unsure(Gap.SEVERAL_ITEMS, [candidate[0] for candidate in whole] if askable else [])
+    return basket
+
+
+def _picked_by_detail(lines: list[Line], references: References) -> Basket:
+    """As "the black one" or "the cheaper one" picks from a list of like items."""
+    offers = [units(target.items) for target in references.offered]
+    alternatives = [line for line in lines if 0 < sum(line.item.times(1) in offer for offer in offers) < len(offers)]
+    if len(alternatives) < 2 or len({line.item.name for line in alternatives}) > 1:
+        return {}
+    for mention in (*references.mentions, Mention(words="", by_price=references.by_price)):
+        if mention.role != Role.PRAISED:
+            alternatives = told_apart(alternatives, mention, references.amounts)
+    if len(alternatives) > 1 or references.tangled:
+        raise Unsure(Gap.SEVERAL_ITEMS, list(references.offered))
+    [line] = alternatives
+    return {line.order.id: next(offer for offer in offers if line.item.times(1) in offer)}

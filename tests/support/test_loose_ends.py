@@ -1,0 +1,140 @@
+"""Messages that a reader could get half right. Each must end in the right proposal, or in none and a question."""
+
+import pytest
+
+from tests.shop import CABLES, GUITAR, TUNER
+
+pytestmark = pytest.mark.usefixtures("embedding_model")
+BLACK_TUNER = TUNER | {"options": "black", "unit_minor": 1800}
+
+
+def is_right_or_asks(ticket, *right):
+    return ticket.pending == list(right) or (ticket.status, ticket.pending) == ("waiting_customer", [])
+
+
+@pytest.mark.parametrize(
+    ("text", "amount"),
+    [
+        ("I'm sending back everything I got from you apart from the guitar.", 4250),
+        ("Please refund the whole order, minus one cable.", 27350),
+        ("Please refund the tuner and the cables from 5001.", 4250),
+        ("Refund the tuner along with the cables.", 4250),
+        ("Refund the tuner, not the cables.", 1550),
+        ("Refund order 5001, but only the tuner.", 1550),
+        ("I'd like a refund for order 5001. Leave the guitar out of it.", 4250),
+        ("Please refund the cheapest item.", 2700),
+    ],
+)
+def test_lists_and_exceptions_are_read_whole(shop, write, text, amount):
+    shop.order().load()
+    assert write(text).pending == [("ch_5001", amount)]
+
+
+@pytest.mark.parametrize(
+    ("text", "amount"),
+    [
+        ("The guitar seemed warped but it was only the strings. The tuner really is dead. Can you refund that?", 1550),
+        ("Refund the cables - oops, not the cables, the tuner.", 1550),
+        ("I won't keep any of it, not even the tuner. Refund order 5001.", 28250),
+        ("Only the guitar is staying. I'd like to return whatever else was in the parcel.", 4250),
+        ("Other than the tuner, none of it is any use. Take it back and refund me.", 26700),
+        ("Don't post me another tuner. I want my money back for it.", 1550),
+        ("I want to return the tuner and one cable. Not all the cables.", 2450),
+        ("I don't want to return anything except the tuner.", 1550),
+        ("I don't want a full refund, just the tuner.", 1550),
+        ("clipping gizmo is wonky, want my money back for it", 1550),
+    ],
+)
+def test_what_is_not_fully_understood_is_never_proposed(shop, write, text, amount):
+    shop.order().load()
+    assert is_right_or_asks(write(text), ("ch_5001", amount))
+
+
+def test_an_item_to_be_exchanged_is_not_refunded(shop, write):
+    shop.order("5001", GUITAR).order("5002", TUNER).load()
+    assert ("ch_5002", 1550) not in write("I want the guitar refunded and the tuner swapped for a blue one.").pending
+
+
+def test_one_of_two_like_items_is_picked_by_what_is_said_of_it(shop, write):
+    shop.order("5001", TUNER, BLACK_TUNER).load()
+    assert write("I ordered two tuners. The black one is faulty, please refund it.").pending == [("ch_5001", 1800)]
+
+
+def test_one_of_two_orders_is_not_both(shop, write):
+    shop.order("5001", GUITAR).order("5002", TUNER).load()
+    ticket = write("One of my two orders needs refunding, not both.")
+    assert (ticket.status, ticket.pending) == ("waiting_customer", [])
+
+
+@pytest.mark.parametrize(
+    "text", ["Please refund the banjo.", "Please cancel my order.", "I'd like to cancel a payment."]
+)
+def test_a_plan_does_not_stand_in_for_what_the_customer_never_bought(shop, write, text):
+    shop.plan().load()
+    assert write(text).pending == []
+
+
+def test_goods_and_a_renewal_can_be_refunded_together(shop, write):
+    shop.plan().order("5001", TUNER).load()
+    assert write("Refund the tuner and this month's subscription payment.").pending == [
+        ("ch_5001", 1550),
+        ("sub_2", 2900),
+    ]
+
+
+def test_taking_back_one_of_two_requests_does_not_drop_the_other_in_silence(shop, write):
+    shop.plan().load()
+    ticket = write("Cancel my plan and refund this month.").say("Actually keep the money. The rest stands.")
+    assert is_right_or_asks(ticket, "sub")
+
+
+@pytest.mark.parametrize(
+    ("then", "right"),
+    [
+        ("Scrap that, make it the tuner instead.", [("ch_5001", 1550)]),
+        ("Correction: two of them work now. So only one to refund.", [("ch_5001", 900)]),
+        ("Refund the tuner. I'm keeping the cables.", [("ch_5001", 1550)]),
+    ],
+)
+def test_a_change_of_mind_never_leaves_the_old_refund_waiting(shop, write, then, right):
+    shop.order("5001", TUNER, CABLES).load()
+    assert is_right_or_asks(write("Please refund the cables").say(then), *right)
+
+
+def test_a_question_about_a_duplicate_ends_in_an_offer_to_refund_it(shop, write):
+    shop.order("5001", TUNER).charge("again", 1550, 5.99, order="5001").load()
+    ticket = write("What is the $15.50 charge for?")
+    assert (ticket.status, ticket.pending) == ("waiting_customer", [])
+    assert "charged twice" in ticket.reply
+    assert ticket.say("Yes please").pending == [("again", 1550)]
+
+
+def test_keeping_the_goods_does_not_refuse_the_duplicate(shop, write):
+    shop.order("5001", TUNER).charge("again", 1550, 5.99, order="5001").load()
+    assert write("I'm not returning the tuner, but I paid for it twice.").pending == [("again", 1550)]
+
+
+def test_the_invoice_before_counts_from_the_last_one_sent(shop, write):
+    shop.plan(charged=(63, 33, 3)).load()
+    ticket = write("Please send my latest invoice.")
+    assert "sub/2" in ticket.say("Thanks. Could you also send the invoice from the month before?").reply
+    assert "sub/1" in ticket.say("And the invoice before that, please.").reply
+
+
+def test_a_cancellation_on_a_condition_is_asked_about(shop, write):
+    shop.plan().load()
+    ticket = write("Check whether my plan is active and if so, cancel it.")
+    assert (ticket.status, ticket.pending) == ("waiting_customer", [])
+    assert ticket.say("yes").pending == ["sub"]
+
+
+def test_a_second_matter_that_is_only_stated_reaches_staff(shop, write):
+    shop.order().load()
+    ticket = write("Please refund the tuner. Separately, the sign-in codes never reach my phone.")
+    assert (ticket.status, ticket.pending) == ("with_staff", [("ch_5001", 1550)])
+
+
+def test_money_back_for_a_payment_that_the_customer_denies_is_for_a_person(shop, write):
+    shop.plan().load()
+    ticket = write("There is a payment to you that I did not make. Refund it.")
+    assert (ticket.status, ticket.pending) == ("with_staff", [])
