@@ -118,7 +118,8 @@ def _without_details(name: str) -> str:
 
 
 def _alike(word: str, other: str) -> bool:
-    if word == other or min(len(word), len(other)) < 4 or word[0] != other[0]:
+    are_both_things = word in SYNONYMS and other in SYNONYMS  # "Sneaker" is no slip for "speaker".
+    if word == other or are_both_things or min(len(word), len(other)) < 4 or word[0] != other[0]:
         return word == other
     swapped = sorted(word) == sorted(other)
     return swapped or SequenceMatcher(None, word, other).ratio() >= 0.84

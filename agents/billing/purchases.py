@@ -107,7 +107,8 @@ def plans_named(pool: list[Purchase], mentions: list[Mention]) -> list[Purchase]
 def the_one(pool: list[Purchase], references: References) -> list[Purchase]:
     """Several candidates become a question, unless the conversation is already about one of them."""
     if len(pool) > 1 and not references.every_order:
-        discussed = among(pool, references.last_discussed)
+        is_another = references.further and references.topic == "order"
+        discussed = [] if is_another else among(pool, references.last_discussed)
         if not discussed:
             raise Unsure(Gap.SEVERAL_RECORDS, [purchase.target for purchase in pool])
         return discussed

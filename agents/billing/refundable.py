@@ -27,9 +27,10 @@ def refund_targets(
     basket = selection.picked(references) or selection.named(pool, only or list(references.mentions), references)
 
     if basket:
-        plans = plans_named(pool, [m for m in references.mentions if m.role == Role.ASKED or _is_a_payment(m)])
-        plans = plans or [p for p in pool if p.subscription and references.topic == "subscription"]
         is_listed = any(m.listed and m.role == Role.ASKED and not m.definite for m in references.mentions)
+        roles = (Role.ASKED, Role.MENTIONED) if is_listed else (Role.ASKED,)
+        plans = plans_named(pool, [m for m in references.mentions if m.role in roles or _is_a_payment(m)])
+        plans = plans or [p for p in pool if p.subscription and references.topic == "subscription"]
         if plans and not given and (len(plans) > 1 or not is_listed):  # Goods and a plan: both, or one of them?
             raise Unsure(Gap.SEVERAL_RECORDS, as_targets(basket) + [plan.target for plan in plans])
         meant = given or [purchase for purchase in pool if purchase.order and purchase.order.id in basket]
@@ -50,7 +51,10 @@ def refund_targets(
     targets = []
     for purchase in meant:
         if purchase.order is None:
-            targets += [target_of(charge) for charge in charges_meant(purchase, account)] or [purchase.target]
+            charges = charges_meant(purchase, account)
+            if references.every_order and len(meant) == 1 and len(charges) == 1 < len(purchase.charges):
+                raise Unsure(Gap.SEVERAL_RECORDS, [target_of(charge) for charge in purchase.charges])  # "The last two."
+            targets += [target_of(charge) for charge in charges] or [purchase.target]
         else:
             wanted = basket.get(purchase.order.id) or units(purchase.order.items)
             items = wanted - keeping.get(purchase.order.id, Counter())

@@ -59,6 +59,8 @@ def implied(meant: list[Purchase], references: References, *, has_exceptions: bo
         one = any(is_amount(amount, line.item.unit_minor, line.order.currency) for amount in amounts)
         return {line.order.id: units([line.item.times(1) if one else line.item])}
     discussed = merged([t for t in references.last_discussed if t.items and t.order == lines[0].order.id])
+    if discussed and (may_spare or references.names_the_order or references.further) and not references.chosen:
+        raise Unsure(Gap.SEVERAL_ITEMS, as_targets(discussed) + as_targets(whole_orders(lines)))
     if discussed and not praised:
         return discussed
     miscounted = len(meant) == 1 and (references.count or 1) not in (1, *sizes(whole_orders(lines)))

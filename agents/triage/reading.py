@@ -16,6 +16,7 @@ class Reading(Payload):
     references: References = References()
     choice: int | Literal["all"] | None = None  # A place in a list, counted from 1.
     agrees: bool | None = None
+    asks_back: bool = False  # A question, in place of an answer.
     corrects: bool = False
     adds: bool = False  # "Also", "as well".
     continues: bool = False  # Names one more thing and nothing else: "and the lamp too".

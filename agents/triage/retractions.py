@@ -51,7 +51,9 @@ def _may_take_back_a_part(reading: Reading, matters: list[Matter]) -> bool:
 def put_in_doubt(before: Case, case: Case, reading: Reading) -> Case:
     """If the message wavers and changed nothing that waits, the customer is asked before anyone can approve it."""
     untouched = [matter for matter in before.matters if matter.pledges and matter.request.intent in LIMIT_ON]
-    if not reading.wavers or case.to_withdraw or before.question:
+    prefers_another = reading.corrects and any(r.intent in (Intent.OTHER, Intent.EXCHANGE) for r in reading.requests)
+    is_an_answer = before.question and not (reading.withdraws and reading.has_substance and not reading.constraints)
+    if not (reading.wavers or prefers_another) or case.to_withdraw or is_an_answer:
         return case
     for matter in untouched:
         case = case.recalling(matter.but(request=_doubted(matter.request)), Standing.OPEN)

@@ -16,11 +16,15 @@ def answered(case: Case, reading: Reading) -> Matter | None:
         # Something else is asked for. A guess at a question gives way to it, and any other request stays open.
         stays = case.candidates or (matter.request.intent in LIMIT_ON and not reading.corrects)
         return None if stays else matter.but(standing=Standing.WITHDRAWN)
+    if reading.asks_back and not again and not reading.agrees:
+        return None
     old, new = matter.request.references, again.references if again else reading.references
-    # To say which is to say that one is wanted, as long as the message does not waver.
-    says_which = (new.point_at_something or reading.choice is not None) and not (
-        reading.wavers and not reading.corrects
-    )
+    # To say which is to say that one is wanted, unless the message wavers, or only complains in reply to an offer.
+    is_unsure = (reading.wavers and not reading.corrects) or (case.awaits_a_yes and new.about_goods)
+    says_which = (new.point_at_something or reading.choice is not None) and not is_unsure
+    if reading.adds and case.awaits_a_yes:  # "Yes, and the rug."
+        earlier = (m.but(role=Role.ASKED) for m in old.mentions if m.definite and m.role in (Role.ASKED, Role.FAULTY))
+        new = new.but(mentions=(*earlier, *new.mentions)) if new.name_items else new
     confirms = bool(reading.agrees or says_which or (again and not again.references.unconfirmed))
     if case.candidates and case.awaits_a_yes and reading.agrees and not new.point_at_something:
         references = old.but(chosen=case.candidates)

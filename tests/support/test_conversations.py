@@ -106,6 +106,7 @@ def test_a_greeting_is_asked_what_it_needs(two_orders, write):
     ("then", "status", "pending"),
     [
         ("Thanks for the quick reply!", "waiting_approval", [("ch_5002", 2700)]),
+        ("No, nothing else. Have a nice day.", "waiting_approval", [("ch_5002", 2700)]),
         ("Hello?? I want a refund!", "waiting_approval", [("ch_5002", 2700)]),
         ("Any news on my refund?", "waiting_approval", [("ch_5002", 2700)]),
         ("Oh and the tuner too", "waiting_approval", [("ch_5002", 1550), ("ch_5002", 2700)]),

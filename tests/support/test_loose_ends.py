@@ -134,6 +134,76 @@ def test_a_second_matter_that_is_only_stated_reaches_staff(shop, write):
     assert (ticket.status, ticket.pending) == ("with_staff", [("ch_5001", 1550)])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Refund the tuner instead of the guitar.",
+        "Please refund the tuner and send me a new guitar.",
+        "Can I get a refund on shipping?",
+        "I forgot my discount code. Can you refund the discount?",
+        "I'd like to return the guitar for store credit.",
+        "Please return my call about the guitar.",
+        "Please refund my order.\nThanks!\nTuner only.",
+        "I want a refund.\nSent from my phone\nActually never mind, do not refund anything.",
+        "Please refund the items under $20.",
+    ],
+)
+def test_the_guitar_is_not_refunded_unless_it_is_asked_for(shop, write, text):
+    shop.order().load()
+    assert write(text).pending in ([], [("ch_5001", 1550)])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Please undo the cancellation of my subscription.",
+        "Please cancel the extra seat on my plan.",
+        "Please stop the renewal reminder emails for my subscription.",
+        "Please put me back on the monthly plan.",
+        "I'll cancel my subscription the next time this happens.",
+        "Can I cancel my subscription at any time?",
+        "One more outage and I'll be cancelling my plan.",
+    ],
+)
+def test_a_plan_is_not_cancelled_for_words_about_something_else(shop, write, text):
+    shop.plan().load()
+    assert write(text).pending == []
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [
+        ("The tuner is broken.", "The tuner won't switch on at all."),
+        ("The tuner is broken.", "Can I think about it? It's order 5002."),
+        ("Can I get a refund?", "One second please"),
+        ("Can I get a refund?", "How much was the first one?"),
+        ("Can I get a refund?", "Both are fine actually."),
+        ("Where is order 5001?", "Please refund my other order."),
+    ],
+)
+def test_a_reply_that_is_no_answer_picks_nothing(shop, write, first, then):
+    shop.order("5001", GUITAR).order("5002", TUNER, CABLES).load()
+    assert write(first).say(then).pending == []
+
+
+@pytest.mark.parametrize("text", ["Refund 2x patch cable.", "Refund cable x2 please."])
+def test_a_count_can_be_typed_with_an_x(shop, write, text):
+    shop.order().load()
+    assert write(text).pending == [("ch_5001", 1800)]
+
+
+def test_one_product_is_not_taken_for_a_slip_for_another(shop, write):
+    shop.order("5001", TUNER | {"name": "Sneakers"}, GUITAR | {"name": "Speaker"}).load()
+    assert write("Please refund the sneakers.").pending == [("ch_5001", 1550)]
+
+
+def test_a_question_about_another_record_is_answered_beside_the_refund(shop, write):
+    shop.plan().order("5001", TUNER).load()
+    ticket = write("Please refund the tuner. Also, what is the $29 charge on my card?")
+    assert ticket.pending == [("ch_5001", 1550)]
+    assert "Studio monthly" in ticket.reply
+
+
 def test_money_back_for_a_payment_that_the_customer_denies_is_for_a_person(shop, write):
     shop.plan().load()
     ticket = write("There is a payment to you that I did not make. Refund it.")

@@ -6,9 +6,9 @@ from agents.triage.reader.local import read
 from support.teaching.following import follow_training
 
 FORMS = ("Could I have the {}?", "The {} please", "I need the {} today", "Any chance of the {}?", "I am after the {}")
-WORDS = {"docket": "invoice_request", "steward": "human_request", "trug": "order_status"}
+WORDS = {"sheaf": "invoice_request", "steward": "human_request", "trug": "order_status"}
 TICKETS = [(form.format(word), intent) for word, intent in WORDS.items() for form in FORMS]
-UNSEEN = "May I have my docket?"
+UNSEEN = "May I have my sheaf?"
 
 
 def reading_of(text):

@@ -55,5 +55,5 @@ def test_no_lesson_turns_a_no_into_a_proposal_or_lifts_a_refusal(label):
 @pytest.mark.parametrize("action", ["refund_request", "cancel_subscription", "duplicate_charge"])
 def test_an_action_that_only_teaching_sees_is_confirmed_first(action):
     teach_only(action)
-    reading = reading_of("Please fallow my plot")
+    reading = reading_of("Please winnow my plot")
     assert (reading.main_request.intent, proposals_in(reading)) == (action, set())

@@ -4,11 +4,11 @@ import re
 from datetime import date
 from typing import Literal
 
-from agents.contracts import Intent
+from agents.contracts import Intent, Role
 from agents.language.words import FUNCTION_WORDS, word_set, words_of
 from agents.triage.reader.clauses import LIKELY, Aside, Clause, Label
 from agents.triage.reader.grouping import wavers
-from agents.triage.reader.loose_ends import may_spare_in_an_answer
+from agents.triage.reader.loose_ends import is_asked_for_and_kept, may_spare_in_an_answer
 from agents.triage.reader.references import references_in
 from agents.triage.reader.roles import as_an_answer
 from agents.triage.reading import Reading
@@ -19,10 +19,15 @@ _SECOND_THOUGHTS = (Aside.SATISFIED, Aside.EXCEPTION, Intent.EXCHANGE)
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth"]
 _PLACE = re.compile(r"[1-6](st|nd|rd|th)?")
 _AROUND_A_PLACE = FUNCTION_WORDS | word_set("one number option order item list mean meant thank cheers want refund go")
+_AROUND_ALL = word_set("all two three four orders items everything like return refunded need")
 _ALL = re.compile(r"\b(both|all of them|all (two|three|four))\b(?! (the )?\w+s\b(?<!orders)(?<!thanks))")
 _EVERYTHING = re.compile(r"\b(both|either|neither|everything|all|any of|whole|entire|the lot)\b(?! else)(?<!after all)")
-_INSTEAD = re.compile(r"\b(instead|meant|actually|correction|on second thought)")
-_ALSO = re.compile(r"\b(also|too(?! \w+\b(?<!please))|as well|in addition|add)\b|[.!?] and (the|my)\b")
+_RESERVATION = re.compile(
+    r"\b(but(?! (only|just|not for|not the))|until|unless|once|when|if(?! (you|possible|that)))\b"
+)
+_THAT_IS_ALL = re.compile(r"\b(nothing (else|more|further)|that is (all|everything))\b")
+_INSTEAD = re.compile(r"\b(instead|meant|actually|correction|on second thought)|^(\w+\W+)?wrong (item|one|order|thing)")
+_ALSO = re.compile(r"\b(also|too(?! \w+\b(?<!please))|as well|in addition|add)\b|([.!?]|^yes\W*) and (the|my)\b")
 
 
 def as_a_follow_up(clauses: list[Clause], today: date) -> Reading:
@@ -34,23 +39,36 @@ def as_a_follow_up(clauses: list[Clause], today: date) -> Reading:
     withdrawals = _withdrawals(clauses)
     ends_by_withdrawing = bool(withdrawals) and withdrawals[-1] is clauses[-1]
     yes = has(Aside.YES) or bool(re.match(r"(yes|yeah|yep|yup)\b", message))
+    yes &= not _RESERVATION.search(message)
     no = has(Aside.NO) or bool(re.match(r"(no|nope|nah)\b(?! (problem|worries))", message))
     asks_for_more = any(
         (c.is_spelt_out and _ALSO.search(c.text)) or c.chance_of(Aside.ADDITION) >= 0.9 for c in clauses
     )
+    said = references_in(as_an_answer(clauses), today)
+    praised = [mention for mention in said.mentions if mention.role == Role.PRAISED and mention.definite]
+    said = said.but(tangled=said.tangled or is_asked_for_and_kept(said.mentions, praised))
+    # The "no" of "no, nothing else" takes nothing back.
+    unsettled = [c for c in clauses if not (_THAT_IS_ALL.search(message) and c.label in (Aside.NO, Aside.THANKS))]
     return Reading(
-        references=references_in(as_an_answer(clauses), today).but(may_spare=may_spare_in_an_answer(clauses)),
+        references=said.but(may_spare=said.may_spare or may_spare_in_an_answer(clauses)),
         choice=_choice(message),
         agrees=None if yes == no else yes,
+        asks_back=any(map(_is_a_question, clauses)),
         corrects=(has(Aside.CORRECTION) or bool(_INSTEAD.search(message))) and not adds and not ends_by_withdrawing,
         adds=adds,
         continues=has(Aside.ADDITION) or bool(re.search(r"\b(on|to|in) the same (return|refund)\b", message)),
         withdraws=bool(withdrawals),
-        wavers=any(wavers(clause, *(() if asks_for_more else _SECOND_THOUGHTS)) for clause in clauses),
+        wavers=any(wavers(clause, *(() if asks_for_more else _SECOND_THOUGHTS)) for clause in unsettled),
         means_all=bool(_EVERYTHING.search(message)),
         has_substance=sum(len(words_of(c.text)) for c in clauses if c.label != Aside.THANKS) >= MIN_WORDS_OF_SUBSTANCE,
         thanks=has(Aside.THANKS) or bool(re.search(r"\b(thanks?|thx|ty|cheers|appreciated?)\b", message)),
     )
+
+
+def _is_a_question(clause: Clause) -> bool:
+    """A request in the form of one is none."""
+    opens_as_one = re.match(r"(how|what|which|when|why|can|could|do|does|did|is|was|will|would)\b", clause.text)
+    return bool(opens_as_one) and "?" in clause.text and not clause.is_spelt_out
 
 
 def _withdrawals(clauses: list[Clause]) -> list[Clause]:
@@ -63,9 +81,10 @@ def _withdrawals(clauses: list[Clause]) -> list[Clause]:
 def _choice(message: str) -> int | Literal["all"] | None:
     """Only a message that holds nothing else picks by place: "the 2 litre" does not."""
     words = words_of(message)
-    if len(words) > 8 or "not" in words:
+    if len(words) > 8 or "not" in words or re.search(r"\b(a|one) second\b", message):
         return None
-    if _ALL.search(message):
+    rest = [word for word in words if word not in _AROUND_A_PLACE]
+    if _ALL.search(message) and {*rest} <= _AROUND_ALL:
         return "all"
-    [word] = rest if len(rest := [word for word in words if word not in _AROUND_A_PLACE]) == 1 else [""]
+    [word] = rest if len(rest) == 1 else [""]
     return _ORDINALS.index(word) + 1 if word in _ORDINALS else int(word[0]) if _PLACE.fullmatch(word) else None

@@ -163,9 +163,15 @@ def _best_guess(found: Groups, clauses: list[Clause]) -> Groups:
 
 
 def _stands_apart(covered: Intent, beside: Intent, groups: Groups, clauses: list[Clause]) -> bool:
+    sentences = {clause.sentence for clause in groups[beside]}
+    apart = [clause for clause in groups[covered] if clause.is_sure and clause.sentence not in sentences]
     if covered == Intent.REFUND_POLICY and beside == Intent.REFUND_STATUS:
-        sentences = {clause.sentence for clause in groups[beside]}
-        return any(clause.confidence >= 0.9 and clause.sentence not in sentences for clause in groups[covered])
+        return any(clause.confidence >= 0.9 for clause in apart)
+    if covered in (Intent.CHARGE_QUESTION, Intent.ORDER_STATUS) and beside == Intent.REFUND_REQUEST:
+        # Each names its own record.
+        refund = " ".join(clause.text for clause in clauses if clause.sentence in sentences)
+        figures = {figure for clause in apart for figure in re.findall(r"\d{2,}", clause.text) if figure not in refund}
+        return bool(figures and things_in(refund))
     return covered == Intent.REFUND_REQUEST and _is_a_separate_refund(beside, groups, clauses)
 
 

@@ -48,4 +48,4 @@ def _stated(clause: Clause, clauses: list[Clause], asked: str) -> Iterator[tuple
     if things and (ruled_out or spared):
         yield Limit.KEEP_ITEMS, things
     elif only and not _ADDS.search(clause.text) and (wanted := things_in(only[1] or only[2])):
-        yield Limit.ONLY_ITEMS, wanted
+        yield Limit.ONLY_ITEMS, list(wanted)

@@ -91,7 +91,7 @@ def _request(
             stops_order={clause.label for clause in own if clause.is_sure} == {Aside.ORDER_CANCELLATION},
             unconfirmed=needs_confirming(own, clauses),
             tangled=references.tangled or is_asked_for_and_kept(references.mentions, kept),
-            may_spare=may_spare_something(own, clauses, kept),
+            may_spare=references.may_spare or may_spare_something(own, clauses, kept),
         )
     words = " … ".join(text for text, role in said if role in (Role.ASKED, Role.FAULTY)) or own[0].text
     return CustomerRequest(

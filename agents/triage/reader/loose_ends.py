@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from agents.contracts import Intent, Mention, Role
-from agents.language.words import stems
+from agents.language.words import LINKS, PRONOUNS, VERBS, stems, words_of
 from agents.triage.reader.clauses import Aside, Clause
 from agents.triage.reader.joints import EXCEPTING
-from agents.triage.reader.mentions import things_in
+from agents.triage.reader.mentions import is_a_thing, things_in
 from agents.triage.reader.roles import role_of, rules_out
 from agents.triage.reader.stance import PLAN
 
@@ -17,6 +18,15 @@ _SPARING = re.compile(
     rf"\b({EXCEPTING}|(keep|keeping|(hang|hold) on ?to)(?! \w+ing\b)|stays?|staying|not (the|both|all)|without the)\b"
 )
 _ALL_BESIDES = re.compile(rf"\bkeep\w* (the rest|the other|everything else)|\bnot (for )?(the|my) (\w+ )?{PLAN}")
+_OBJECT = re.compile(r"\b(?:refund|reimburse|money back)(?: me)? (?:(?:for|on) (?:the |my )?|the |my )([^,.;:!?]*)")
+_ENDS_AN_OBJECT = (LINKS | PRONOUNS | VERBS) - {"of"}
+_A_PURCHASE = (
+    rf"{PLAN}|.*\d.*|(order|purchase|payment|charge|item|thing|product|piece|one|other|fee|invoice|bill)s?|pro|both|all"
+    r"|that|this|these|those|everything|lot|rest|remainder|balance|money|amount|cost|price|total|month|year|pair|set"
+    r"|goods|stuff|something|parcel|package|delivery|transaction|spare|second|extra|duplicate|cheap\w+|dear\w+|pric\w+"
+    r"|instal+ment|card|visa|mastercard|amex|paypal|account|method"
+)
+_NOT_FOR_MONEY = re.compile(r"\bfor (store credit|an? (voucher|gift card|credit note|\w+ (one|size)))\b")
 _THE_OTHERS = re.compile(r"\b(the others?|the remaining|only (those|these|that|this))\b")
 
 
@@ -25,13 +35,22 @@ def needs_confirming(own: list[Clause], clauses: list[Clause]) -> bool:
     sure = [clause for clause in own if clause.is_sure and clause.label == Intent.REFUND_REQUEST]
     later = clauses[clauses.index(sure[0]) :] if sure and sure[0] in clauses else []
     amended = any(clause.label in (Aside.CORRECTION, Aside.WITHDRAWAL) for clause in later)
-    return bool(sure) and (amended or not any(clause.is_spelt_out for clause in sure))
+    is_odd = any(_has_an_odd_object(clause.text) for clause in sure)
+    return bool(sure) and (amended or is_odd or not any(clause.is_spelt_out for clause in sure))
+
+
+def _has_an_odd_object(text: str) -> bool:
+    """What is to be refunded is neither a thing nor a purchase, as a discount is not. Or it is not for money."""
+    found = _OBJECT.search(text)
+    words = list(takewhile(lambda word: word not in _ENDS_AN_OBJECT, words_of(found[1] if found else "")))
+    is_known = any(is_a_thing(word) or re.fullmatch(_A_PURCHASE, word) for word in words)
+    return bool((words and not is_known) or _NOT_FOR_MONEY.search(text))
 
 
 def is_asked_for_and_kept(asked: Iterable[Mention], kept: Iterable[Mention]) -> bool:
     """As in "one mug, not both mugs"."""
-    wanted = [stems(mention.words) for mention in asked if mention.role == Role.ASKED]
-    return any(stems(mention.words) in wanted for mention in kept)
+    wanted = [{*stems(mention.words)} for mention in asked if mention.role == Role.ASKED]
+    return any({*stems(mention.words)} <= words for mention in kept for words in wanted)
 
 
 def may_spare_something(own: list[Clause], clauses: list[Clause], kept: Sequence[Mention] = ()) -> bool:

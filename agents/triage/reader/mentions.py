@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -36,12 +37,15 @@ _GENERIC = frozenset(
     )
 ) | {*MONTHS, *WEEKDAYS, *NUMBER_WORDS}
 _NO_PRODUCTS = _GENERIC | {*stems(Path(__file__).with_name("not_products.txt").read_text("utf-8"))}
+_JOINERS = word_set("and plus , + / :")
+_IN_A_LIST = DETERMINERS | word_set("also for on of refund return please")
 _RELATIONS = word_set("with to on onto under over than as by in into from at without before after when while")
 _DEAREST = re.compile(
     r"\b((more|most) (expensive|costly)|costs? (more|most)|pricier|priciest|dearer|dearest"
     r"|higher.priced)\b"
 )
 _CHEAPEST = re.compile(r"\b((less|least) (expensive|costly)|costs? (less|least)|cheaper|cheapest|lower.priced)\b")
+_ADVERB = re.compile(r"\w{4,}(ingly|edly|ally|ully|ely)")
 _ONE_OF = re.compile(
     r"\b(\d|one|two|three|four|five) (?:out )?of (?:the |my |these |those )?(?:(?:\d|two|three|four|five) )?"
 )
@@ -63,13 +67,14 @@ class _Phrase:
     aside: bool = False  # Placed against an earlier thing: "the lamp next to the rug".
     is_a_detail: bool = False  # Of the thing before it: "the tablet in black".
     listed: bool = False  # Joined to a neighbour by "and".
+    follows_a_joiner: bool = False  # Nothing but a list's own words comes before it.
 
 
 def mentions_in(clause: str, role: Role) -> list[Mention]:
     mentions: list[Mention] = []
     for phrase in _phrases(clause):
         words, quantity = phrase.words, phrase.quantity
-        telling = [word for word in words if _may_be_a_product(word)]
+        telling = [word for word in words if is_a_thing(word)]
         if phrase.listed and stem(words[-1]) in _GENERIC:  # In a list of things, a "sound card" is one too.
             telling = [word for word in words if word.isalpha() and stem(word) not in _GENERIC]
         specific = bool(telling) and "order" not in words and not re.fullmatch(PLAN, words[-1])
@@ -84,29 +89,22 @@ def mentions_in(clause: str, role: Role) -> list[Mention]:
         is_subject = phrase.opener in ("", "and", "but") and role != Role.MENTIONED
         is_subject &= words[0] in telling or words[0].endswith("ing")
         placed = is_object or is_subject or phrase.opener in DETERMINERS or bool(quantity)
-        is_beside = phrase.aside and any(mention.definite for mention in mentions)
+        is_apart = phrase.aside or (role == Role.ASKED and not phrase.follows_a_joiner)
+        is_beside = is_apart and any(mention.definite for mention in mentions)
         is_leading = role == Role.ASKED or phrase.listed or not any(mention.definite for mention in mentions)
+        is_every = phrase.opener in ("both", "each", "every") or words[0] == "neither"
         mentions.append(
             Mention(
                 words=" ".join(words)[:MAX_WORDS_LENGTH],
                 role=Role.MENTIONED if is_beside and role in (Role.ASKED, Role.FAULTY) else role,
                 quantity=quantity,
-                plural=quantity != 1
-                and (phrase.opener == "both" or words[0] == "neither" or any(stem(word) != word for word in words)),
+                plural=quantity != 1 and (is_every or any(stem(word) != word for word in words)),
                 listed=phrase.listed,
                 by_price=by_price(clause),
                 definite=specific and placed and is_leading and not is_beside,
             )
         )
     return mentions
-
-
-def _may_be_a_product(word: str) -> bool:
-    return (
-        word.isalpha()
-        and stem(word) not in _NO_PRODUCTS
-        and not re.fullmatch(r"\w{4,}(ingly|edly|ally|ully|ely)", word)
-    )
 
 
 def with_ones_named(mentions: list[Mention]) -> list[Mention]:
@@ -127,9 +125,14 @@ def _noun_of(mention: Mention) -> str:
     return next((word for word in stems(mention.words)[::-1] if word not in _NO_PRODUCTS), "")
 
 
-def things_in(clause: str) -> list[Mention]:
+@lru_cache(maxsize=1024)
+def things_in(clause: str) -> tuple[Mention, ...]:
     """The mentions that surely name something."""
-    return [mention for mention in mentions_in(clause, Role.ASKED) if mention.definite]
+    return tuple(mention for mention in mentions_in(clause, Role.ASKED) if mention.definite)
+
+
+def is_a_thing(word: str) -> bool:
+    return word.isalpha() and stem(word) not in _NO_PRODUCTS and not _ADVERB.fullmatch(word)
 
 
 def by_price(text: str) -> Literal["dearest", "cheapest"] | None:
@@ -144,7 +147,8 @@ def speaks_of_just_one(text: str) -> bool:
 
 
 def _phrases(clause: str) -> list[_Phrase]:
-    clause = _ONE_OF.sub(r"\1 ", re.sub(r"[$€£¥] ?[\d.,]+|#\w+|\b(pairs?|sets?) of\b", " ", clause))
+    clause = re.sub(r"\b(\d) ?x\b", r"\1", re.sub(r"\b((?:\w+ )?\w+) x ?(\d)\b", _count_first, clause))
+    clause = _ONE_OF.sub(r"the \1 ", re.sub(r"[$€£¥] ?[\d.,]+|#\w+|\b(pairs?|sets?) of\b", " ", clause))
     clause = re.sub(r"\b(along with|together with|as well as|and also|and for|n)\b", "and", clause)
     phrases: list[_Phrase] = []
     gap = [""]  # The tokens since the last content word.
@@ -157,11 +161,23 @@ def _phrases(clause: str) -> list[_Phrase]:
                 phrases[-1].listed = True
             opener, aside = "both" if "both" in gap[-2:] else gap[-1], bool(_RELATIONS & {*gap}) and not listed
             quantity = 2 if opener == "both" and "and" not in words_of(clause) else _count(gap[-1])
-            phrases.append(_Phrase([token], opener, quantity, aside, gap[0] in ("in", "with"), listed))
+            phrases.append(_Phrase([token], opener, quantity, aside, gap[0] in ("in", "with"), listed, _joins(gap)))
             gap = []
         else:
             phrases[-1].words.append(token)
     return phrases
+
+
+def _joins(gap: list[str]) -> bool:
+    """After the last "and" or comma, as "please refund the lamp that I ordered and the rug" has other words too."""
+    last = max((at for at, token in enumerate(gap) if token in _JOINERS), default=None)
+    return last is not None and all(token in _IN_A_LIST or _count(token) for token in gap[last + 1 :])
+
+
+def _count_first(match: re.Match[str]) -> str:
+    """As "mug x2" is two mugs."""
+    *before, thing = match[1].split()
+    return " ".join([*before, "the", match[2], thing])
 
 
 def _count(token: str) -> int | None:

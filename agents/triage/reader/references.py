@@ -23,6 +23,7 @@ _AMOUNT = re.compile(
     r"|\b(?:charged|billed|paid|took|refund|charge of|payment of)(?: me| my| the)? (\d{2,3})\b"
     rf"(?!-| ?%| (?!(?:{'|'.join(sorted(FUNCTION_WORDS))}|twice|last|yesterday|today)\b)[a-z])"
 )
+_A_BOUND = r"\b(under|over|below|above|(less|more) than) [$€£¥] ?[\d.,]+"
 _SPELT_AMOUNT = re.compile(rf"\b(?:(?:{'|'.join(NUMBER_WORDS)})(?: and |[ -])){{1,4}}(?={_CURRENCY_NAME})")
 _ID = r"(?=[\w-]{0,40}\d)[a-z0-9][\w-]{1,40}"
 _GIVEN_NUMBER = re.compile(rf"(?:\b(?:orders?|invoice|inv)\b(?: (?:number|no|nr|id|ref|is|was)\b\.?)*[ :#]+|#)({_ID})")
@@ -48,11 +49,14 @@ _WHOLE = (
     r"|(whole|entire|full|complete) (\w+ )?(order|lot|thing|purchase))\b"
 )
 # A "not" or a "keep" that no clause boundary set apart could apply to any of the things named.
-_TANGLED = rf"\b(not|never|keep|keeping|stays?|fine|okay|without|(came|delivered|arrived) with the|{EXCEPTING})\b"
+_TANGLED = (
+    rf"\b(not|never|keep|keeping|stays?|fine|okay|without|excluded|(came|delivered|arrived) with the|{EXCEPTING})\b"
+)
 _EXCEPTS_AND_GOES_ON = rf"\b({EXCEPTING})\b[^,]*(\w, |\b(is|are|was|were)\b)"
 # These may stand in the request or in its complaint.
 _SCOPE_FLAGS = {
     "some_items": r"\b(one|some|two|part) of (the|my|an) (\w+ )?(items|things|products|order\b)"
+    rf"|\b(items|things|products) {_A_BOUND}"
     r"|\b(cheap\w+|expensive|pric\w+|dear\w+) (items|things|products)\b"
     r"|\b(an|one|the|that) (?!whole|entire)(\w+ ){0,2}(item|thing|product)\b"
     r"|\b(broken|damaged|faulty|defective|bad|big\w*|small\w*|large\w*) (one|part|bit)s?\b",
@@ -66,6 +70,7 @@ _REQUEST_FLAGS = {
     r"|\bfull refund\b|\bin full\b",
     "plural": r"\b(them|those|these|both)\b(?<!of them)(?<!of those)(?<!of these)|\bboth of\b",
     "part_only": r"\b(half|partial|partially|pro.?rat\w+|unused (time|days|months|part|portion)|the difference|percent"
+    r"|(late|setup|joining) fee|(one|two|a|\d) (week|day)s? of"
     r"|goodwill|(for|refund) (the|my) (shipping|postage|delivery (fee|cost|charge)|tax|vat"
     r"|extra (?!payment|charge|one|\d)\w+))\b|\d ?%",
 }
@@ -108,6 +113,7 @@ def references_in(said: Said, today: date) -> References:
             "by_price": by_price(" , ".join(tiers if _count(asked) == 1 else tiers[:2])),
             "position": position,
             "count": _count(asked),
+            "may_spare": len(numbers) > 1 and not _are_all_asked_for(numbers, asked),
             "topic": next(filter(None, map(_topic, tiers[:2] if _amounts(asked) else tiers)), None),
             "about_goods": bool(faulty or RETURNING.search(asked)),
             **{flag: bool(re.search(pattern, f"{asked} , {faulty}")) for flag, pattern in _SCOPE_FLAGS.items()},
@@ -128,8 +134,14 @@ def _mentions(said: Said, asked: str, faulty: str) -> list[Mention]:
     return sorted(dict.fromkeys(mentions), key=lambda mention: list(Role).index(mention.role))[:MAX_MENTIONS]
 
 
+def _are_all_asked_for(numbers: list[str], asked: str) -> bool:
+    """They are in a plain list in the request, or it speaks of several: "refund both"."""
+    listed = r"(,| and|, and|,? plus| \+)? (orders? )?#?".join(map(re.escape, numbers))
+    return bool(re.search(listed, asked) or re.search(_REQUEST_FLAGS["plural"], asked))
+
+
 def _count(asked: str) -> int | None:
-    if counted := _COUNTED.search(asked):
+    if (counted := _COUNTED.search(asked)) and "the one " not in asked:
         return NUMBER_WORDS[counted[1] or "two"]
     return 1 if _SINGULAR.search(asked) else None
 
@@ -164,7 +176,7 @@ def _with_figures(text: str) -> str:
 
 def _amounts(text: str) -> list[Decimal]:
     amounts = []
-    for groups in _AMOUNT.findall(without_dates(_with_figures(text))):
+    for groups in _AMOUNT.findall(re.sub(_A_BOUND, " ", without_dates(_with_figures(text)))):
         # A separator before one or two final digits is the decimal point. Any other groups thousands.
         whole, cents = re.fullmatch(r"(.*?)(?:[.,](\d{1,2}))?", "".join(groups)).groups("0")  # type: ignore[union-attr]
         amounts.append(Decimal(f"{re.sub('[.,]', '', whole)}.{cents}"))

@@ -4,7 +4,9 @@ import re
 
 from agents.language.words import VERBS, words_of
 
-_SIGNATURE = re.compile(r"^\s*(--+\s*|sent from my .*|on .{5,120} wrote:\s*)$", re.MULTILINE)
+_QUOTE = re.compile(r"^ ?(on .{5,120} wrote:|-+ ?original message ?-+) ?$", re.MULTILINE)
+_SIGNATURE = re.compile(r"^ ?(--+ ?|sent from my .*)$", re.MULTILINE)
+_TO_THE_POINT = re.compile(r"\b(refund|cancel|never mind|except|items?|order)\b|^(only|just)\b|\bonly\W*$")
 _SIGN_OFF = re.compile(
     r"^\s*((kind|best|warm|many|with|all the) )?(regards|wishes|thanks|thank you|cheers|sincerely|yours \w+|best)"
     r"( (so much|again|in advance|a lot))?[,.!]?\s*$",
@@ -29,11 +31,15 @@ def sentences_of(text: str) -> list[str]:
 
 
 def _without_signature(text: str) -> str:
+    if (quote := _QUOTE.search(text)) and words_of(text[: quote.start()]):
+        text = text[: quote.start()]
     if (marker := _SIGNATURE.search(text)) and words_of(text[: marker.start()]):
-        text = text[: marker.start()]
+        text = "\n".join([text[: marker.start()], *filter(_TO_THE_POINT.search, text[marker.end() :].splitlines())])
     if (sign_off := _SIGN_OFF.search(text)) and words_of(text[: sign_off.start()]):
-        # A postscript can follow the name, so only short lines that ask nothing go.
-        after = text[sign_off.end() :].splitlines()
-        kept = [line for line in after if len(words_of(line)) > MAX_SIGNATURE_LINE_WORDS or {*words_of(line)} & ASKING]
-        text = "\n".join([text[: sign_off.start()], *kept])
+        text = "\n".join([text[: sign_off.start()], *filter(_is_a_postscript, text[sign_off.end() :].splitlines())])
     return text
+
+
+def _is_a_postscript(line: str) -> bool:
+    words = words_of(line)
+    return len(words) > MAX_SIGNATURE_LINE_WORDS or bool({*words} & ASKING or _TO_THE_POINT.search(line))

@@ -1,7 +1,7 @@
 """Grammar's opinion of a clause: whether it asks for a refund or a cancellation, refuses one, or only mentions it.
 
-Embeddings cannot tell "cancel it" from "don't cancel it". So the classifier says what a clause is about, this says
-whether it asks, and nothing is proposed unless both agree. A form that is not listed here does not ask.
+Embeddings cannot tell "cancel it" from "don't cancel it". So the classifier says what a clause is about, and this
+says whether it has the form of a request. A form that is not listed here does not ask.
 """
 
 import re
@@ -49,9 +49,9 @@ _OFFERS = {
 _LEAD_IN = (
     r"(?:(?:and|but|so|then|also|just|only|now|please|kindly|simply|actually|yes|yeah|ok|okay|hi|hello|hey|sorry|oh"
     r"|well|anyway|therefore|still|instead|urgent|ps|p s|thanks|second|finally|in that case|i think|i am afraid|\d+"
-    r"|while you are (?:at it|(?:in )?there)) )*"
+    r"|while you are (?:at it|(?:in )?there)) ){0,6}"
 )
-_ADVERBS = r"(?:(?:\w+ly|just|still|also|now|do|therefore|much|very|hereby|rather|sooner|please) )*"
+_ADVERBS = r"(?:(?:\w+ly|just|still|also|now|do|therefore|much|very|hereby|rather|sooner|please) ){0,3}"
 _WISHING = (
     "wants?|needs?|like|love|wish|prefer|appreciate|expect|demand|request|require|ask|insist|decided|ought|have to"
     "|(?<=rather )have|(?<=sooner )have"
@@ -104,7 +104,7 @@ _REFUSED_BEFORE = re.compile(
     r"(?<!\bcan )(?<!\bcould )(?<!\bdid )(?<!\bwhy )"
     rf"\b(not|no|never|without|instead of|rather (.* )?than|forget|skip) (({_WANTING}) )*$"
 )
-_CALLED_OFF = re.compile(r"(?<!not )\b(drop|withdraw|scrap|cancel) (the|my|that|this) $")
+_CALLED_OFF = re.compile(r"(?<!not )\b(drop|withdraw|scrap|cancel|undo|reverse|stop) (the|my|that|this) $")
 _REFUSED_AFTER = re.compile(
     r" ?(\w+ )?((is|are|will) )?((not|no longer) (be )?(needed|necessary|required|wanted|what)|unnecessary)\b"
 )
@@ -121,6 +121,16 @@ _ENDS_PLAN = re.compile(
 _GIVES_UP_MONEY = re.compile(rf"{_LEAD_IN}(you know what )?(you can )?keep the (money|cash|payment|\d+)$")
 _WANTED_ENDED = re.compile(rf"(^|, |and )(the|my) (\w+ )?{PLAN} (shut|stopped|ended|closed|cancell?ed|terminated)\b")
 A_PLAN = re.compile(rf"\b({_SERVICE}|charging|renew\w*|subscribed)\b")
+_OBJECT = re.compile(
+    r"\b(?:cancel|stop|end|terminate|close) (?:the|my|our|this|that|an?) ((?:[\w-]+ ){0,3}?[\w-]+)"
+    r" (?:on|of|for|from|in|at|and|as|so|because|please|now|today)\b"
+)
+_THE_PLAN_ITSELF = rf"(.* )?({_SERVICE}|payments?|charges?|debit)( \w+ly| right| while .*)?"
+_AT_ANOTHER_TIME = re.compile(
+    r"\b(next time|any ?time|(in|from) (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*)\b"
+    r"|\b(when|once|after|until) (?!you |all\b|that\b)"
+    r"(?!.*\b(period|term|month|year|cycle|expires?|runs out|renewal|trial)\b)"
+)
 _NOT_A_PLAN = re.compile(r"\b(order\w*|purchase|delivery|shipment|item|newsletter|emails|mailing|payment|\d{4,})\b")
 _KEYWORDS = [
     "refund",
@@ -191,7 +201,9 @@ def is_a_request(clause: str, sentence: str) -> bool:
 
 
 def may_cancel_something_else(clause: str, message: str) -> bool:
-    """A bare "cancel it" means a subscription only where the message speaks of nothing else that can be cancelled."""
+    """The object must be the plan itself. A bare "it" is one only if the message has nothing else to cancel."""
+    if (found := _OBJECT.search(clause)) and not re.fullmatch(_THE_PLAN_ITSELF, found[1]):
+        return True
     if A_PLAN.search(clause):
         return False
     return bool(_NOT_A_PLAN.search(clause) or (_NOT_A_PLAN.search(message) and not re.search(rf"\b{PLAN}\b", message)))
@@ -206,6 +218,9 @@ def _stance(cue: re.Match[str], sentence: str) -> Stance:
     near = _plain(re.split(r"[,:;–—]| - ", clause[: cue.start()])[-1])
     openings = (before, near, re.split(r"\b(?:and|so)\b", near)[-1])
     asking = any(_has_the_form(f"{opening} {_plain(clause[cue.start() :])}".split()) for opening in openings)
+    rest = clause[cue.end() :]
+    is_put_off = cue.re is CUES[Intent.CANCEL_SUBSCRIPTION] and _AT_ANOTHER_TIME.search(rest)
+    asking &= not is_put_off and not (cue[0] == "return" and re.match(r" (me to|my call|to)\b", rest))
     is_plain = not _NEGATION.search(f"{near} {cue[0]}") and not _is_hedged(near, clause, sentence)
     return Stance.ASKS if asking and is_plain else Stance.MENTIONS
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from agents.contracts import Intent
 from agents.triage.reader.clauses import ACTIONS, NOT_RULED_OUT, UNSPOKEN, Aside, Clause
+from agents.triage.reader.mentions import things_in
 from agents.triage.reader.stance import (
     A_PLAN,
     CUES,
@@ -30,6 +31,9 @@ _UNAUTHORISED = re.compile(
     r"\b(payment|transaction|charge|debit|purchase)s?\b.*\bi (did not|never|do not) (make|made|authori.ed?|recogni.e)\b"
 )
 _BY_ANOTHER = re.compile(r"\bnot (made|placed) by me\b|\bsome(one|body) (else )?(has |is )?(used|using) my card\b")
+_OF_ENDING = re.compile(
+    r"\b((end|stop|clos|shut|wind|laps|quit|drop|kill|scrap|finish|leav|remov|discontinu|canc)\w*|off|out|done|last)\b"
+)
 _OF_RULES = re.compile(
     r"\b(polic\w+|rules?|terms|window|period|deadline|limit|days|long|late|time|eligib\w+|entitled|allow\w*"
     r"|if|whether|suppos\w+|before|general\w*|curious|work|works)\b"
@@ -78,9 +82,15 @@ def settled(clause: Clause, sentence: str, message: str) -> Clause:
     stance, is_unnamed_request = stance_on(action, text, sentence), is_a_request(text, sentence)
     is_unnamed_request &= stance is None and clause.confidence >= SURE_OF_AN_UNNAMED_ACTION
     is_spelt_out = clause.is_sure and (stance == Stance.ASKS or is_unnamed_request)
-    if action == Intent.REFUND_REQUEST or (is_spelt_out and not may_cancel_something_else(text, message)):
+    if action == Intent.REFUND_REQUEST or (is_spelt_out and _ends_the_plan(text, message, stance)):
         return replace(clause, is_spelt_out=is_spelt_out)
     return replace(clause, confidence=min(clause.confidence, UNSPOKEN))
+
+
+def _ends_the_plan(text: str, message: str, stance: Stance | None) -> bool:
+    could_be_goods = re.search(r"\bcancel (it|that|this)\b", text) and not A_PLAN.search(message) and things_in(message)
+    speaks_of_ending = stance == Stance.ASKS or _OF_ENDING.search(text)
+    return bool(speaks_of_ending) and not could_be_goods and not may_cancel_something_else(text, message)
 
 
 def _with_what_it_asks(clause: Clause, setting: Setting) -> Clause:
