@@ -86,8 +86,8 @@ def test_corrections_teach_and_outrank_a_file_which_is_remembered_with_its_cards
     train()
     assert intent_of(UNSEEN) == "invoice_request"
 
-    card = ("The docket for 4242 4242 4242 4242 please", "invoice_request")
-    report = train([*TICKETS[5:], card, ("THE DOCKET, PLEASE!", "other"), ("???", "none")])
+    card = ("The sheaf for 4242 4242 4242 4242 please", "invoice_request")
+    report = train([*TICKETS[5:], card, ("THE SHEAF, PLEASE!", "other"), ("???", "none")])
     assert "16 different messages: 6 invoice_request" in report
     assert "1 that a later one repeats" in report
     assert "1 with no words" in report
