@@ -89,6 +89,11 @@ def described(purchases: list[Purchase], references: References, *, must_fit: bo
     if references.topic:
         pool = by_topic or pool
     pool = plans_named(pool, [mention for mention in references.mentions if mention.role != Role.PRAISED]) or pool
+    if len(references.amounts) > 1 and with_amounts(pool, references.amounts):
+        # "The 20 is my plan, but what is the 45?" The plan explains one amount, and must not hide the other.
+        unexplained = tuple(amount for amount in references.amounts if not with_amounts(pool, (amount,)))
+        elsewhere = with_amounts(purchases, unexplained)
+        pool = pool + [purchase for purchase in elsewhere if purchase.target not in {p.target for p in pool}]
 
     if references.amounts:
         pool = _if_any(with_amounts(pool, references.amounts), pool, required=must_fit)

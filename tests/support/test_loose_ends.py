@@ -42,6 +42,7 @@ def test_lists_and_exceptions_are_read_whole(shop, write, text, amount):
         ("I want to return the tuner and one cable. Not all the cables.", 2450),
         ("I don't want to return anything except the tuner.", 1550),
         ("I don't want a full refund, just the tuner.", 1550),
+        ("The cables are too short for my guitar. I'd like a refund on them.", 2700),
         ("clipping gizmo is wonky, want my money back for it", 1550),
     ],
 )
@@ -107,6 +108,11 @@ def test_a_question_about_a_duplicate_ends_in_an_offer_to_refund_it(shop, write)
     assert (ticket.status, ticket.pending) == ("waiting_customer", [])
     assert "charged twice" in ticket.reply
     assert ticket.say("Yes please").pending == [("again", 1550)]
+
+
+def test_an_amount_that_a_plan_explains_does_not_hide_another(shop, write):
+    shop.plan().order("5001", TUNER).load()
+    assert "$15.50" in write("The $29 is my subscription, I know. What is the $15.50 charge?").reply
 
 
 def test_keeping_the_goods_does_not_refuse_the_duplicate(shop, write):

@@ -68,6 +68,7 @@ class _Phrase:
     is_a_detail: bool = False  # Of the thing before it: "the tablet in black".
     listed: bool = False  # Joined to a neighbour by "and".
     follows_a_joiner: bool = False  # Nothing but a list's own words comes before it.
+    is_a_purpose: bool = False  # "Too dim for the desk".
 
 
 def mentions_in(clause: str, role: Role) -> list[Mention]:
@@ -89,7 +90,7 @@ def mentions_in(clause: str, role: Role) -> list[Mention]:
         is_subject = phrase.opener in ("", "and", "but") and role != Role.MENTIONED
         is_subject &= words[0] in telling or words[0].endswith("ing")
         placed = is_object or is_subject or phrase.opener in DETERMINERS or bool(quantity)
-        is_apart = phrase.aside or (role == Role.ASKED and not phrase.follows_a_joiner)
+        is_apart = phrase.aside or (not phrase.follows_a_joiner if role == Role.ASKED else phrase.is_a_purpose)
         is_beside = is_apart and any(mention.definite for mention in mentions)
         is_leading = role == Role.ASKED or phrase.listed or not any(mention.definite for mention in mentions)
         is_every = phrase.opener in ("both", "each", "every") or words[0] == "neither"
@@ -162,6 +163,7 @@ def _phrases(clause: str) -> list[_Phrase]:
             opener, aside = "both" if "both" in gap[-2:] else gap[-1], bool(_RELATIONS & {*gap}) and not listed
             quantity = 2 if opener == "both" and "and" not in words_of(clause) else _count(gap[-1])
             phrases.append(_Phrase([token], opener, quantity, aside, gap[0] in ("in", "with"), listed, _joins(gap)))
+            phrases[-1].is_a_purpose = "for" in gap and not _joins(gap)
             gap = []
         else:
             phrases[-1].words.append(token)
