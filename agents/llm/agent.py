@@ -74,14 +74,16 @@ class ModelAgent(Generic[Context, Answer]):
             tools=tuple(ToolSpec.of(lookup.name, lookup.description, lookup.arguments) for lookup in self.lookups),
         )
 
-    def consult(self, task: object, context: Context, use: Callable[[Answer], Result]) -> Result:
+    def consult(
+        self, task: object, context: Context, use: Callable[[Answer], Result], entries: int | None = None
+    ) -> Result:
         """What `use` makes of the model's answer. Raises `NoAnswer`. The run's cap on turns ends the loop."""
         backend, scope = backend_of(self.name), current_scope()
         if backend is None or scope is None:
             raise NoAnswer
         if backend.is_resting:
             _give_up(scope, "it failed a moment ago")
-        prompt, corrections = self.prompt(task), 0
+        prompt, corrections = self.prompt(task).but(entries=entries), 0
         deadline = time.monotonic() + scope.run.seconds_left * SHARE_OF_TIME_LEFT
         while True:
             try:

@@ -39,6 +39,7 @@ class ModelChoice(BaseModel):
     timeout: float = Field(15, gt=0, le=3600)
     attempts: int = Field(3, ge=1, le=10)
     max_output: int = Field(1024, ge=16, le=100_000)
+    list_lengths: bool = False
     without: Annotated[frozenset[Feature], BeforeValidator(_split)] = frozenset()
 
     @model_validator(mode="after")

@@ -80,6 +80,7 @@ class Prompt(Payload):
     answer: ToolSpec
     tools: tuple[ToolSpec, ...] = ()
     history: tuple[Exchange, ...] = ()
+    entries: int | None = None  # How many the answer's list must hold, where that is known.
 
     @property
     def instructions_with_schema(self) -> str:

@@ -44,7 +44,7 @@ class OpenAIServer(Backend):
     def _send(self, prompt: Prompt, max_tokens: int, tags: Mapping[str, str], features: Features) -> Completion[Turn]:
         if not (self._key.isascii() and self._key.isprintable()):
             raise CallFailed(Failure.DENIED, f"{self.choice.key_variable} holds a character that no key has.")
-        request = _request(prompt, max_tokens, features)
+        request = _request(prompt if self.choice.list_lengths else prompt.but(entries=None), max_tokens, features)
         try:
             response = self._client.chat.completions.with_raw_response.create(model=self.choice.name, **request)
         except openai.APIError as error:
@@ -70,9 +70,17 @@ def _request(prompt: Prompt, max_tokens: int, features: Features) -> Json:
         request["tools"] = [{"type": "function", "function": t.model_dump()} for t in (*prompt.tools, prompt.answer)]
         request |= {"tool_choice": "required"} if Feature.FORCED_TOOLS in features else {}
     elif Feature.JSON_SCHEMA in features:
-        schema = {"name": prompt.answer.name, "schema": prompt.answer.parameters, "strict": True}
+        schema = {"name": prompt.answer.name, "schema": _enforced_schema(prompt), "strict": True}
         request["response_format"] = {"type": "json_schema", "json_schema": schema}
     return request
+
+
+def _enforced_schema(prompt: Prompt) -> Json:
+    """A small model may never end a list, unless the server's grammar ends it."""
+    schema, length = prompt.answer.parameters, {"minItems": prompt.entries, "maxItems": prompt.entries}
+    if prompt.entries is None:
+        return schema
+    return schema | {"properties": {name: entries | length for name, entries in schema["properties"].items()}}
 
 
 def _messages(exchange: Exchange) -> Iterator[Json]:

@@ -58,4 +58,4 @@ def ask(clauses: list[str], unclear: list[int]) -> dict[int, Opinion]:
             raise Unusable(f"give an opinion on each of the clauses {numbers}")
         return opinions
 
-    return AGENT.consult({"clauses": dict(enumerate(clauses, 1)), "unclear": numbers}, None, by_index)
+    return AGENT.consult({"clauses": dict(enumerate(clauses, 1)), "unclear": numbers}, None, by_index, len(numbers))

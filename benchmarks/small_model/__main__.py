@@ -23,7 +23,7 @@ def main() -> None:
     os.environ.update(SEAMDESK_MAX_SECONDS="900", SEAMDESK_BREAKER_FAILURES="100000", SEAMDESK_BREAKER_SECONDS="0.001")
     os.environ.update(SEAMDESK_OPENAI_KEY="", NO_PROXY="127.0.0.1", no_proxy="127.0.0.1")
     with llama_server(converted(args.model, Path("build/models"))) as url, throwaway_desk():
-        setting = f"openai:{args.model},url={url},timeout=180,attempts=1,max_output=256"
+        setting = f"openai:{args.model},url={url},timeout=180,attempts=1,max_output=256,list_lengths=on"
         compare(setting, ("triage", "billing"), args.cascade, 1000, cascade=True)
         compare(setting, ("triage", "billing", "refunds"), args.always, 3000, cascade=False)
 

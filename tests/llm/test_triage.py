@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from agents.triage.reader import local
 from agents.triage.reading import SURE
-from tests.llm.script import ASK, OBLIQUE, TUNER_REFUND, failures, labels, on_both
+from tests.llm.script import ASK, OBLIQUE, TUNER_REFUND, failures, labels, on_both, on_openai
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +29,15 @@ def test_what_the_local_reader_is_sure_of_costs_no_tokens(choose, provider, writ
     ticket = write(ASK)
     assert (ticket.pending, ticket.say("Thanks!").pending) == (TUNER_REFUND, TUNER_REFUND)
     assert (provider.requests, failures()) == ([], [])
+
+
+@on_openai
+def test_a_server_that_takes_list_lengths_is_told_how_many_labels_are_due(choose, provider, write, monkeypatch):
+    monkeypatch.setattr(provider, "check_schemas", lambda *schemas: None)  # The fake stands for one that does not.
+    choose("triage", labels("complaint", "refund_request"), options=",list_lengths=on")
+    assert write("The tuner is broken. Please refund it.").pending == TUNER_REFUND
+    opinions = provider.requests[0]["response_format"]["json_schema"]["schema"]["properties"]["opinions"]
+    assert (opinions["minItems"], opinions["maxItems"]) == (2, 2)
 
 
 @on_both
