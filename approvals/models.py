@@ -128,6 +128,11 @@ class Approval(Leased):
         return record.customer if record else None
 
     @property
+    def is_known_to_the_customer(self) -> bool:
+        """They hear of a proposal by staff only once it is approved, which is when it gets its gateway."""
+        return not self.proposer_id or bool(self.gateway)
+
+    @property
     def rule_name(self) -> str:
         return self.rule.replace("_", " ").capitalize()
 

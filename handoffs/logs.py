@@ -25,5 +25,7 @@ class RunFilter(logging.Filter):
 
 class PlainFormatter(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
-        line, run_id = super().formatMessage(record), getattr(record, "run_id", "")
+        # A line break or an escape code in a message could forge a line, or drive the terminal.
+        line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in super().formatMessage(record))
+        run_id = getattr(record, "run_id", "")
         return f"{line} [run {run_id}]" if run_id else line

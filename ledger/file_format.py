@@ -86,7 +86,11 @@ Text = Annotated[
     AfterValidator(_storable),
     BeforeValidator(lambda value: "" if value is None else value),
 ]
-Time = Annotated[datetime, PlainValidator(_time), PlainSerializer(datetime.isoformat, when_used="json")]
+Time = Annotated[
+    datetime,
+    PlainValidator(_time, json_schema_input_type=datetime),
+    PlainSerializer(datetime.isoformat, when_used="json"),
+]
 Currency = Annotated[str, AfterValidator(_currency)]
 Minor = Annotated[int, Field(ge=0, le=10**15), BeforeValidator(_minor_units)]
 Email = Annotated[str, StringConstraints(max_length=254), AfterValidator(_storable), AfterValidator(_email)]

@@ -13,7 +13,7 @@ USAGE = """\
 Usage: seamdesk COMMAND [options]
 
   demo             Serve a made-up shop to try things on
-  serve            Serve the admin and the API
+  serve            Serve the portal, the admin and the API
   worker           Work the queues, in production mode
   migrate          Bring the database up to date, in production mode
   import_ledger    Add and update ledger records from JSON files
@@ -22,9 +22,11 @@ Usage: seamdesk COMMAND [options]
   reconcile        Print each difference between our books and Stripe's
   payouts          Pause or resume all payouts
   models           Pause or resume all calls to language models
-  doctor           Try the database, the reader and each agent's model
+  doctor           Try the database, the reader, the mail servers and each agent's model
   create_staff     Create a staff account
   create_api_key   Print a new API key
+  revoke_api_key   Revoke one
+  receive_mail     Take in a raw mail, from a file or standard input
   ask              Open a ticket as a customer, and print its hops and reply
   trace            Print a run, or a ticket's runs, hop by hop
   replay           Run a run again with no side effect, and show the first difference

@@ -4,16 +4,19 @@ import os
 import secrets
 import tempfile
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import (
     AnyUrl,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     HttpUrl,
+    IPvAnyNetwork,
     Json,
     NonNegativeFloat,
     PositiveFloat,
@@ -26,6 +29,11 @@ from pydantic import (
 from agents.llm.choices import ModelSetting
 
 SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtps": 465}
+IMAP_PORTS = {"imap": 143, "imap+tls": 143, "imaps": 993}
+
+
+def _listed(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
 class Environment(BaseModel):
@@ -67,6 +75,21 @@ class Environment(BaseModel):
     url: HttpUrl = HttpUrl("http://127.0.0.1:8000")
     smtp_url: Annotated[AnyUrl, UrlConstraints(allowed_schemes=list(SMTP_PORTS), host_required=True)] | None = None
     mail_from: str = Field("seamdesk@localhost", pattern=r"^[^\r\n]+@[^\r\n]+$")
+    mail_provider: str = Field("", pattern=r"^[a-z_]+$")
+    anymail: Json[dict[str, Any]] = {}
+    mail_backend: str = ""
+    reply_address: str = Field("", pattern=r"^[^\s<>@]+@[^\s<>@]+$")
+    imap_url: Annotated[AnyUrl, UrlConstraints(allowed_schemes=list(IMAP_PORTS), host_required=True)] | None = None
+    imap_seconds: float = Field(30, ge=0.1, le=86400)
+    mail_authserv_id: str = ""
+    raw_mail_days: NonNegativeFloat = Field(7, le=365)
+    business_name: str = Field("Seamdesk", pattern=r"^[^\r\n]{1,80}$")
+    brand_colour: str = Field("#17694a", pattern=r"^#?([0-9a-fA-F]{3}){1,2}$")
+    reply_hours: PositiveFloat = Field(24, le=24 * 365)
+    abandon_days: PositiveFloat = Field(7, le=3650)
+    api_rate: PositiveInt = 3000
+    webhook_networks: Annotated[list[IPvAnyNetwork], BeforeValidator(_listed)] = []
+    trusted_proxy: str = ""
     log_format: Literal["plain", "json"] | None = None
 
     @model_validator(mode="after")
@@ -76,7 +99,10 @@ class Environment(BaseModel):
             # Anyone can sign in to the demo, so it must never open real data or a real gateway.
             self.home, self.database_url, self.redis_url, self.gateway = self.home / "demo", "", "", "sandbox"
             self.secret_key, self.https, self.smtp_url = "", False, None
-            self.stripe_key = self.stripe_webhook_secret = ""
+            self.stripe_key = self.stripe_webhook_secret = self.mail_provider = self.mail_backend = ""
+            self.imap_url, self.anymail = None, {}
+        if self.mail_provider and not find_spec(f"anymail.backends.{self.mail_provider}"):
+            raise ValueError("SEAMDESK_MAIL_PROVIDER: give Anymail's name for it, such as postmark or amazon_ses")
         if bool(self.database_url) != bool(self.redis_url):
             raise ValueError("set both DATABASE_URL and REDIS_URL for production, or neither for embedded mode")
         return self

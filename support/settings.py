@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import fields
+from email.utils import parseaddr
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -45,9 +46,32 @@ HANDOFFS = {
     **_env.model_dump(include={field.name for field in fields(Config)}),
 }
 
+BUSINESS_NAME = _env.business_name
+BRAND_COLOUR = _env.brand_colour
+REPLY_HOURS = _env.reply_hours
+ABANDON_DAYS = _env.abandon_days
+API_RATE = _env.api_rate
+WEBHOOK_NETWORKS = _env.webhook_networks
+COURIER_SECONDS = 0.5
+
 BASE_URL = str(_env.url).rstrip("/")
-SENDS_MAIL = _env.smtp_url is not None
+BASE_URL_IS_SET = "url" in _env.model_fields_set
+MAIL_PROVIDER = _env.mail_provider
+ANYMAIL = {"REQUESTS_TIMEOUT": 15} | _env.anymail
+if _env.mail_backend or _env.smtp_url:
+    EMAIL_BACKEND = _env.mail_backend or "django.core.mail.backends.smtp.EmailBackend"
+else:
+    EMAIL_BACKEND = (
+        f"{f'anymail.backends.{MAIL_PROVIDER}' if MAIL_PROVIDER else 'django.core.mail.backends.dummy'}.EmailBackend"
+    )
+# These report success, and deliver nothing.
+SENDS_MAIL = not {"console", "dummy", "filebased", "locmem", "test"} & {*EMAIL_BACKEND.split(".")}
 DEFAULT_FROM_EMAIL = _env.mail_from
+REPLY_ADDRESS = _env.reply_address or parseaddr(_env.mail_from)[1]
+IMAP_URL = _env.imap_url
+IMAP_SECONDS = _env.imap_seconds
+MAIL_AUTHSERV_ID = _env.mail_authserv_id
+RAW_MAIL_DAYS = _env.raw_mail_days
 EMAIL_TIMEOUT = 8
 if _smtp := _env.smtp_url:
     EMAIL_HOST, EMAIL_PORT = _smtp.host, _smtp.port or SMTP_PORTS[_smtp.scheme]
@@ -55,11 +79,12 @@ if _smtp := _env.smtp_url:
     EMAIL_USE_TLS, EMAIL_USE_SSL = _smtp.scheme == "smtp+tls", _smtp.scheme == "smtps"
 
 SECRET_KEY = _env.secret_key if _env.secret_key and not EMBEDDED else kept_secret(HOME / "secret_key")
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", *_env.allowed_hosts.replace(",", " ").split()]
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", str(_env.url.host), *_env.allowed_hosts.replace(",", " ").split()]
+TRUSTED_PROXY = _env.trusted_proxy
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS = _env.https
 # Cookies ignore the port, so the demo would otherwise sign staff out of a real desk on the same machine.
 SESSION_COOKIE_NAME = "seamdesk_demo" if DEMO else "seamdesk"
-DATA_UPLOAD_MAX_MEMORY_SIZE = 256 * 1024
+DATA_UPLOAD_MAX_MEMORY_SIZE = None  # support.guards.middleware has a limit for each path.
 
 INSTALLED_APPS = [
     "django.contrib.admin",
@@ -68,21 +93,29 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "ninja",  # Holds the files of the API's docs page.
     "handoffs",
     "ledger",
     "agents",
     "approvals",
+    "support.guards",
     "support.notices",
     "support.tickets",
+    "support.mail",
     "support.teaching",
     "support.desk",
     "support.api",
-    *(["support.portal", "support.demo"] if DEMO else []),
+    "support.webhooks",
+    "support.portal",
+    *(["support.demo"] if DEMO else []),
     "support.operations",  # Last: it grants the permissions that the others declare.
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "support.guards.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "support.guards.middleware.size_limit",
+    "support.api.errors.one_error_shape",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -110,6 +143,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 ROOT_URLCONF = "support.urls"
 STATIC_URL = "/static/"
+CSRF_FAILURE_VIEW = "support.portal.errors.stale_form"
 WHITENOISE_USE_FINDERS = True  # Served from the packages, so there is no collectstatic step.
 LANGUAGE_CODE = "en-us"
 TIME_ZONE = "UTC"

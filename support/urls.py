@@ -5,6 +5,7 @@ from django.views.generic import RedirectView
 
 from approvals.stripe.webhooks import stripe_webhook
 from support.api.routes import api
+from support.mail.providers import provider_webhook
 from support.operations.health import healthz
 from support.operations.staff import StaffSignInForm
 
@@ -18,11 +19,11 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("api/v1/", api.urls),
     path("healthz", healthz),
     path("webhooks/stripe", stripe_webhook),
+    path("webhooks/mail/inbound", provider_webhook, {"kind": "inbound"}),
+    path("webhooks/mail/inbound_mime", provider_webhook, {"kind": "inbound"}),  # Mailgun sends raw mail only to this.
+    path("webhooks/mail/tracking", provider_webhook, {"kind": "tracking"}),
+    path("", include("support.portal.urls")),
+    path("", include("support.demo.urls")) if settings.DEMO else path("", RedirectView.as_view(url="/tickets/")),
 ]
-if settings.DEMO:
-    urlpatterns += [path("", include("support.demo.urls")), path("tickets/", include("support.portal.urls"))]
-else:
-    admin.site.site_url = None
-    urlpatterns.append(path("", RedirectView.as_view(pattern_name="admin:index")))
 
 handler404 = "support.api.errors.not_found"

@@ -94,6 +94,7 @@ class Case(Payload):
     constraints: tuple[CustomerConstraint, ...] = ()
     question: Question | None = None
     questions_in_a_row: int = 0
+    abandoned: bool = False  # Nobody waits for an answer to the question any longer.
     offered_a_person: bool = False
     to_withdraw: tuple[str, ...] = ()  # Approvals that the customer no longer wants.
     second_thoughts: tuple[Limit, ...] = ()  # Refusals that may be meant for another ticket's approvals.

@@ -49,6 +49,7 @@ def after(case: Case, conclusion: Conclude, pledges: Mapping[str, Sequence[Pledg
     return _pruned(case).but(
         question=question,
         questions_in_a_row=case.questions_in_a_row + asked_now if question else 0,
+        abandoned=case.abandoned and not asked_now,
         offered_a_person=offers_a_person(case, conclusion),
         updates=(),
         remark=None,
@@ -61,7 +62,7 @@ def handed_over(case: Case) -> Case:
     for matter in case.standing(Standing.OPEN, Standing.ASKED):
         if not matter.after_lapse:
             case = case.with_matter(matter, standing=Standing.WITH_STAFF)
-    return case.but(question=None, questions_in_a_row=0, remark=None)
+    return case.but(question=None, questions_in_a_row=0, abandoned=False, remark=None)
 
 
 def given_up(case: Case) -> Case:

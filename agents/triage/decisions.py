@@ -45,6 +45,7 @@ class Cause(StrEnum):
     ASKED_FOR_A_PERSON = auto()
     EXCHANGE = auto()
     OUT_OF_SCOPE = auto()
+    SWITCHED_OFF = auto()
     POLICY_NEEDS_A_PERSON = auto()
     UNCLEAR = auto()
     NO_ANSWER = auto()

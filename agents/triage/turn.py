@@ -1,12 +1,13 @@
 """One turn of triage, with its checks. Nothing here touches the database, so real runs and replays share it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from agents.refunds.contracts import Policy
-from agents.triage import closing
-from agents.triage.case import LIVE, Case, Update
+from agents.triage import clicks, closing, silence
+from agents.triage.case import LIVE, Case, Standing, Update
 from agents.triage.checks.conclusions import CLOSING_CHECKS, CONCLUSION_CHECKS
 from agents.triage.checks.dossiers import dossier_for
 from agents.triage.checks.memory import MEMORY_CHECKS
@@ -15,6 +16,7 @@ from agents.triage.memory import hear_message
 from agents.triage.news import hear_update
 from agents.triage.reading import Reading
 from agents.triage.replies.letter import write_reply
+from agents.triage.routes import FOR_STAFF
 from agents.triage.supervisor import decide
 from agents.triage.turn_records import Inbox, Incoming, Plan, Pledges, Reply, Situation, Withdrawals
 from handoffs.checks import judge, require
@@ -53,10 +55,12 @@ def remember(case: Case, heard: Sequence[Heard], withdraw: Callable[[Case], With
 def next_step(case: Case, situation: Situation, calls: tuple[Call, ...]) -> Delegation | Conclude:
     """A conclusion has passed its checks. A delegation comes with all that its brief is to be checked against."""
     progress, customer, policy = Progress(calls, situation.spent), situation.customer, situation.policy
-    decision = exposed("decision", decide(case, customer, progress, policy))
+    allowed, left_to_staff = _split_by_rollout(case, situation)
+    decision = exposed("decision", decide(allowed, customer, progress, policy))
     if isinstance(decision, Delegate):
-        dossier = dossier_for(decision.agent, case, customer, progress, policy)
+        dossier = dossier_for(decision.agent, allowed, customer, progress, policy)
         return Delegation(decision.agent, decision.brief, dossier, progress)
+    decision = replace(decision, outcomes=(*decision.outcomes, *left_to_staff))
     plan = produced("conclusion", Plan.of(decision))
     verdict = judge(TRIAGE, CONCLUSION_CHECKS, case, decision, progress)
     require(verdict, receiver="customer", reason="Reply, and queue any proposals", payload=plan)
@@ -75,7 +79,19 @@ def conclude(case: Case, conclusion: Conclude, pledges: Pledges, policy: Policy)
     return Ending(reply, handover, after)
 
 
+def _split_by_rollout(case: Case, situation: Situation) -> tuple[Case, list[Escalate]]:
+    """The case as far as triage may work it, and the requests of the kinds that are switched off."""
+    off = {*situation.switched_off} - FOR_STAFF.keys()
+    left = [matter for matter in case.standing(Standing.OPEN) if matter.request.intent in off]
+    for matter in left:
+        case = case.with_matter(matter, standing=Standing.WITH_STAFF)
+    reason = "Triage is switched off for this kind of request."
+    return case, [Escalate(matter.request, reason, cause=Cause.SWITCHED_OFF) for matter in left]
+
+
 def _reading(message: Incoming) -> Reading:
+    if message.click:
+        return produced("reading", clicks.reading_of(message.click, message))
     # Imported here, so that only a process that reads tickets loads the reader's libraries.
     from agents.triage import cascade
 
@@ -83,6 +99,9 @@ def _reading(message: Incoming) -> Reading:
 
 
 def _after_message(before: Case, message: Incoming, reading: Reading) -> Case:
+    before = silence.resumed(before, reading, message.sent_at)
+    if message.about and not before.matters:
+        reading = clicks.aimed_at(message.about, reading)
     after = exposed("case", hear_message(before, reading, message.message_id, message.sent_at))
     verdict = judge(TRIAGE, MEMORY_CHECKS, before, reading, produced("case", after))
     require(verdict, receiver="memory", reason="Work the new message into the case", payload=after)

@@ -3,10 +3,19 @@
 from datetime import datetime
 from typing import Literal
 
+from agents.contracts import Intent, Target
 from agents.refunds.contracts import CancellationProposal, Policy, RefundProposal
 from agents.triage.case import Pledge, Update
 from agents.triage.decisions import Conclude, Customer, Escalate, Outcome, Propose
 from handoffs.contracts import Contract, Payload
+
+
+class Click(Contract):
+    """What a customer said with a button. It needs no reading."""
+
+    choice: int | None = None  # A place in triage's list, counted from 1.
+    agrees: bool | None = None
+    wants_a_person: bool = False
 
 
 class Incoming(Contract):
@@ -14,6 +23,8 @@ class Incoming(Contract):
     subject: str = ""
     text: str
     sent_at: datetime
+    click: Click | None = None
+    about: Target | None = None  # The purchase that the customer chose when they opened the ticket.
 
 
 class Inbox(Payload):
@@ -41,6 +52,7 @@ class Situation(Payload):
     policy: Policy
     spent: str = ""
     interruption: Literal["taken_over", "superseded"] | None = None
+    switched_off: tuple[Intent, ...] = ()  # The business leaves these to staff.
 
 
 class Action(Contract):

@@ -1,36 +1,61 @@
 """Every API error has one shape: {"error": {"code": ..., "message": ...}}."""
 
 import json
+from collections.abc import Callable
+from http import HTTPStatus
 from typing import Any
 
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views.defaults import page_not_found
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
+from ledger.file_format import BrokenLedger
 from support.tickets.intake import BadMessage
 
 
-def error(status: int, code: str, message: str) -> HttpResponse:
-    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+class ApiError(Exception):
+    def __init__(self, status: int, code: str, message: str, headers: dict[str, str] | None = None) -> None:
+        self.response = error(status, code, message, headers)
+
+
+def error(status: int, code: str, message: str, headers: dict[str, str] | None = None) -> HttpResponse:
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else headers
     return JsonResponse({"error": {"code": code, "message": message}}, status=status, headers=headers)
 
 
+def is_for_the_api(request: HttpRequest) -> bool:
+    return request.path.startswith("/api/")
+
+
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if request.path.startswith("/api/"):
-        return error(404, "not_found", "There is no such ticket or address.")
+    if is_for_the_api(request):
+        return error(404, "not_found", "There is no such record or address.")
     return page_not_found(request, exception)
+
+
+def one_error_shape(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Middleware, for the errors that Django gives before or after a route: a wrong method or host, or a crash."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if not is_for_the_api(request) or response.status_code < 400 or isinstance(response, JsonResponse):
+            return response
+        status = HTTPStatus(response.status_code)
+        headers = {"Allow": response["Allow"]} if "Allow" in response else None
+        return error(status, status.name.lower(), f"{status.description}.", headers)
+
+    return middleware
 
 
 def explain_errors(api: NinjaAPI) -> None:
     handlers: dict[type[Exception], Any] = {
+        ApiError: lambda request, problem: problem.response,
         AuthenticationError: _unauthorised,
-        RequestDataTooBig: _too_large,
         HttpError: _unreadable,
         ValidationError: _invalid,
         BadMessage: lambda request, problem: error(422, "invalid", str(problem)),
+        BrokenLedger: lambda request, problem: error(422, "invalid", str(problem)),
         Http404: not_found,
     }
     for exception, handler in handlers.items():
@@ -39,14 +64,9 @@ def explain_errors(api: NinjaAPI) -> None:
 
 def _unauthorised(request: HttpRequest, problem: AuthenticationError) -> HttpResponse:
     if request.headers.get("Authorization", "").lower().startswith("bearer "):
-        return error(401, "unauthorised", "This API key is not known. Make one with `seamdesk create_api_key NAME`.")
+        message = "This API key is not known, or is revoked. Make one with `seamdesk create_api_key NAME`."
+        return error(401, "unauthorised", message)
     return error(401, "unauthorised", "Send an API key in the header `Authorization: Bearer KEY`.")
-
-
-def _too_large(request: HttpRequest, problem: RequestDataTooBig) -> HttpResponse:
-    return error(
-        413, "too_large", f"The request is too large: the limit is {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes."
-    )
 
 
 def _unreadable(request: HttpRequest, problem: HttpError) -> HttpResponse:
@@ -56,9 +76,15 @@ def _unreadable(request: HttpRequest, problem: HttpError) -> HttpResponse:
 
 
 def _invalid(request: HttpRequest, problem: ValidationError) -> HttpResponse:
-    # A location starts with "body" and the view's parameter, which mean nothing to the caller.
-    fields = [(".".join(map(str, item["loc"][2:])), item["msg"]) for item in problem.errors[:10]]
-    messages = (
-        f"{field}: {message}." if field else "The request's body must be a JSON object." for field, message in fields
-    )
-    return error(422, "invalid", " ".join(messages))
+    return error(422, "invalid", " ".join(map(_described, problem.errors[:10])))
+
+
+def _described(item: dict[str, Any]) -> str:
+    if "loc" not in item:
+        return "cursor: Give one from the `next` or `previous` of an earlier page."
+    # A location starts with the part of the request and, in a body, the view's parameter. Neither helps the caller.
+    source, *place = item["loc"]
+    field, message = ".".join(map(str, place[source == "body" :])), item["msg"].removeprefix("Value error, ")
+    if field or item["type"] == "value_error":
+        return f"{field or 'The body'}: {message}."
+    return "The request's body must be a JSON object."

@@ -77,11 +77,11 @@ def withdraw_unwanted(case: Case, ticket: Ticket, now: datetime) -> Withdrawals:
         by_staff = doubted.filter(subject=ticket.key, proposer__isnull=False)  # The case knows nothing of these.
         unwanted += [str(approval_id) for approval_id in by_staff.values_list("id", flat=True)]
     for approval in proposals.withdraw(tuple(unwanted), now):
-        if _is_known_to_the_customer(approval) and (approval.state == State.WITHDRAWN or approval.state not in DROPPED):
+        if approval.is_known_to_the_customer and (approval.state == State.WITHDRAWN or approval.state not in DROPPED):
             updates.append(_update(approval, AFTER_WITHDRAWING.get(approval.state, "unstoppable")))
     caution = f"On ticket {ticket.id}, the customer may since have taken this back or disputed it. Read it first."
     for approval in proposals.add_caution(doubted.exclude(subject=ticket.key), caution):
-        updates += [_update(approval, "elsewhere")] if _is_known_to_the_customer(approval) else []
+        updates += [_update(approval, "elsewhere")] if approval.is_known_to_the_customer else []
     return Withdrawals(updates=tuple(updates))
 
 
@@ -92,7 +92,7 @@ def requote(ticket: Ticket, case: Case, now: datetime) -> None:
 
 def update_for(news: ApprovalChanged) -> Update | None:
     approval = Approval.objects.select_related("subscription").get(id=news.approval_id)
-    if not _is_known_to_the_customer(approval):
+    if not approval.is_known_to_the_customer:
         return None
     if news.state == State.WITHDRAWN:  # Only staff announce one.
         return _update(approval, "stopped")
@@ -102,11 +102,6 @@ def update_for(news: ApprovalChanged) -> Update | None:
     if news.state == State.APPROVED and approval.proposed_minor and not approval.proposer_id:
         return update.but(proposed_minor=approval.proposed_minor, note=approval.why_less)
     return update
-
-
-def _is_known_to_the_customer(approval: Approval) -> bool:
-    """They hear of a proposal by staff only once it is approved, which is when it gets its gateway."""
-    return not approval.proposer_id or bool(approval.gateway)
 
 
 def _update(approval: Approval, state: str) -> Update:

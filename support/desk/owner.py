@@ -6,12 +6,13 @@ from typing import Literal
 
 from django.db import transaction
 
+from agents.contracts import Intent, Target
 from agents.refunds.contracts import DEFAULT_POLICY, Policy, RefundsFinding
 from agents.triage import closing, turn
-from agents.triage.case import Case, Update
+from agents.triage.case import Case, Remark, Standing, Update
 from agents.triage.decisions import Cause, Conclude, Customer
 from agents.triage.replies.letter import passed_to_a_person
-from agents.triage.turn_records import Inbox, Incoming, Pledges, Situation, Withdrawals
+from agents.triage.turn_records import Click, Inbox, Incoming, Pledges, Situation, Withdrawals
 from approvals.proposals import add_caution
 from approvals.states import ApprovalChanged
 from handoffs import hops, runs
@@ -21,8 +22,10 @@ from handoffs.recording import given
 from ledger.reservations import lock_records
 from support.desk import money
 from support.notices.raising import notify_of_escalation
-from support.tickets.models import Message, Ticket
-from support.tickets.staff_actions import HandedBack
+from support.tickets.models import Message, Rollout, Ticket
+from support.tickets.replying import add_to_draft, send_reply
+from support.tickets.rollout import intents_in
+from support.tickets.staff_actions import HandedBack, wake_triage
 from support.tickets.status import save_with_status
 
 
@@ -33,6 +36,8 @@ class TicketOwner:
 
     def absorb(self, run: Run, readings: list[turn.Heard], now: datetime) -> None:
         ticket, stored = _load(run)
+        if ticket.draft and any(isinstance(heard, tuple) for heard in readings):
+            stored = stored.but(question=None, offered_a_person=False)  # No message answers what was never sent.
 
         def withdraw(case: Case) -> Withdrawals:
             # At once, in the transaction that marks the message as read: nobody can approve in between.
@@ -41,8 +46,10 @@ class TicketOwner:
         case = turn.remember(given("stored case", Case, lambda: stored), readings, withdraw)
         if case.remark:  # Only a message leaves one.
             money.requote(ticket, case, now)
+            if case.remark != Remark.THANKS or case.standing(Standing.OPEN):
+                _reopen(ticket)
         ticket.case = case.stored()
-        ticket.save(update_fields=["case"])
+        ticket.save()
 
     def lock_evidence(self, finding: object) -> None:
         if isinstance(finding, RefundsFinding):
@@ -51,10 +58,10 @@ class TicketOwner:
 
     def advance(self, run: Run, now: datetime) -> None:
         (ticket, case), progress = _load(run), hops.progress_of(run)
-        situation = _situation(ticket, progress.spent)
+        situation = _situation(run, ticket, progress.spent)
         given("situation", Situation, lambda: situation, version=f"policy {situation.policy.version}")
         if situation.interruption == "taken_over":
-            _close(run, ticket, closing.handed_over(case), "taken_over", now)
+            _close_in_silence(run, ticket, case, now)
         elif situation.interruption == "superseded":
             # Nothing goes out before the new message is read. The requests stay open for the next run.
             _close(run, ticket, case, "superseded", now)
@@ -73,10 +80,10 @@ class TicketOwner:
             summary = closing.summary_on_stopping(case, hops.progress_of(run), summary.reason)
         add_caution(ticket.approvals, "Triage could not work the latest turn of this ticket. Read the ticket first.")
         _escalate(run, ticket, summary, Cause.TRIAGE_STOPPED, now)
-        if not ticket.taken_over_by_id:
-            _reply(run, ticket, passed_to_a_person(), now)
+        if not (ticket.taken_over_by_id or _is_handled(run, ticket)):
+            _reply(run, ticket, passed_to_a_person(), {Intent.OTHER}, now)
         runs.close_run(run, "gave_up", now)
-        save_with_status(ticket)
+        save_with_status(ticket, now)
 
 
 def _item(event: Event) -> Incoming | Update | None:
@@ -86,17 +93,35 @@ def _item(event: Event) -> Incoming | Update | None:
     message = Message.objects.select_related("ticket").get(id=message_id)
     is_first = not message.ticket.messages.filter(id__lt=message.id).exists()
     subject = message.ticket.subject if is_first else ""
-    return Incoming(message_id=message.id, subject=subject, text=message.body, sent_at=message.created_at)
+    return Incoming(
+        message_id=message.id,
+        subject=subject,
+        text=message.body,
+        sent_at=message.created_at,
+        click=Click.model_validate(message.click) if message.click else None,
+        about=Target.model_validate(message.ticket.about) if message.ticket.about else None,
+    )
 
 
-def _situation(ticket: Ticket, spent: str) -> Situation:
+def _reopen(ticket: Ticket) -> None:
+    ticket.reopened |= ticket.resolved_at is not None
+    ticket.resolved_at, ticket.helped, ticket.abandoned = None, None, False
+
+
+def _is_handled(run: Run, ticket: Ticket) -> bool:
+    """Whether a person has dealt with all that this run read, though they may have let the ticket go since."""
+    return bool(ticket.handled_event) and not run.events.filter(id__gt=ticket.handled_event).exists()
+
+
+def _situation(run: Run, ticket: Ticket, spent: str) -> Situation:
     interruption: Literal["taken_over", "superseded"] | None = None
-    if ticket.taken_over_by_id:
+    if ticket.taken_over_by_id or _is_handled(run, ticket):
         interruption = "taken_over"
     elif runs.has_unread_message(ticket.key):
         interruption = "superseded"
     customer = Customer(ticket.customer.id, ticket.customer.plan_tier) if ticket.customer else None
-    return Situation(customer=customer, policy=DEFAULT_POLICY, spent=spent, interruption=interruption)
+    off = intents_in(Rollout.Mode.OFF)
+    return Situation(customer=customer, policy=DEFAULT_POLICY, spent=spent, interruption=interruption, switched_off=off)
 
 
 def _conclude(run: Run, ticket: Ticket, case: Case, conclusion: Conclude, policy: Policy, now: datetime) -> None:
@@ -106,8 +131,16 @@ def _conclude(run: Run, ticket: Ticket, case: Case, conclusion: Conclude, policy
     ending = turn.conclude(case, conclusion, pledges, policy)
     if ending.handover:
         _escalate(run, ticket, *ending.handover, now)
-    _reply(run, ticket, ending.reply, now)
+    _reply(run, ticket, ending.reply, _spoken_of(case, conclusion), now)
     _close(run, ticket, ending.case, "concluded", now)
+
+
+def _spoken_of(case: Case, conclusion: Conclude) -> set[Intent]:
+    """News and small talk count as being about whatever the ticket has asked for."""
+    answered = {outcome.request.intent for outcome in conclusion.outcomes if outcome.request}
+    if answered and not case.updates:
+        return answered
+    return {matter.request.intent for matter in case.matters} or {Intent.OTHER}
 
 
 def _load(run: Run) -> tuple[Ticket, Case]:
@@ -119,14 +152,26 @@ def _escalate(run: Run, ticket: Ticket, summary: Summary, cause: Cause, now: dat
     hops.transfer(run, "staff", summary.reason, summary, now, cause=cause)
     notify_of_escalation(ticket.key, cause, summary.reason, now)
     ticket.escalated = True
+    ticket.expect_a_person(now)
 
 
-def _reply(run: Run, ticket: Ticket, body: str, now: datetime) -> None:
-    if body:
-        ticket.messages.create(author=Message.Author.TRIAGE, body=body, run=run, created_at=now)
+def _reply(run: Run, ticket: Ticket, body: str, about: set[Intent], now: datetime) -> None:
+    if body and (ticket.draft or about.intersection(intents_in(Rollout.Mode.DRAFT))):
+        add_to_draft(ticket, body, now)
+    elif body:
+        send_reply(ticket, Message.Author.TRIAGE, body, now, run=run)
+
+
+def _close_in_silence(run: Run, ticket: Ticket, case: Case, now: datetime) -> None:
+    """Requests that no person has answered stay open, for when the ticket is handed back."""
+    runs.close_run(run, "taken_over", now)
+    ticket.case = (closing.handed_over(case) if _is_handled(run, ticket) else case.but(remark=None)).stored()
+    if not ticket.taken_over_by_id:
+        wake_triage(ticket, now)
+    save_with_status(ticket, now)
 
 
 def _close(run: Run, ticket: Ticket, case: Case, ending: str, now: datetime) -> None:
     runs.close_run(run, ending, now)
     ticket.case = case.stored()
-    save_with_status(ticket)
+    save_with_status(ticket, now)

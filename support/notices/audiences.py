@@ -18,6 +18,10 @@ ENGINEERS = Audience("Engineers", "handoffs.view_handoff")
 APPROVERS = Audience("Approvers", "approvals.decide_approval")
 AUDIENCES = {
     Kind.ESCALATION: SUPPORT,
+    Kind.MAIL_SET_ASIDE: SUPPORT,
+    Kind.MAIL_UNDELIVERED: SUPPORT,
+    Kind.MAILBOX_FAILING: ENGINEERS,
+    Kind.WEBHOOK_FAILING: ENGINEERS,
     Kind.BREAKER_OPEN: ENGINEERS,
     Kind.DAILY_CAP_SPENT: ENGINEERS,
     Kind.QUEUE_AGEING: ENGINEERS,

@@ -3,6 +3,7 @@
 import logging
 from datetime import datetime, timedelta
 
+from anymail.exceptions import AnymailError
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.mail import EmailMessage
@@ -48,7 +49,7 @@ def _attempt(mailing: Mailing, now: datetime) -> bool:
         return True
     try:
         _message(mailing, recipients).send()
-    except OSError as error:  # Which every SMTP error is.
+    except (OSError, AnymailError) as error:  # Every SMTP error is an OSError.
         logger.warning("Attempt %d to mail staff failed: %s", attempts, error)
         if attempts >= MAX_ATTEMPTS:
             row.update(state=Mailing.State.FAILED, due_at=None)

@@ -16,6 +16,10 @@ class Kind(models.TextChoices):
     PAYOUT_UNKNOWN = "payout_unknown", "Unknown payout"
     PAYOUT_FAILED = "payout_failed", "Refund not paid"
     BOOKS_DIFFER = "books_differ", "Difference in the books"
+    MAIL_SET_ASIDE = "mail_set_aside", "Mail set aside"
+    MAIL_UNDELIVERED = "mail_undelivered", "Undelivered reply"
+    MAILBOX_FAILING = "mailbox_failing", "Failing mailbox"
+    WEBHOOK_FAILING = "webhook_failing", "Failing webhook"
 
 
 class Mailing(models.Model):

@@ -24,8 +24,8 @@ def notify_of_escalation(ticket_key: str, cause: str, reason: str, now: datetime
     notify(Kind.ESCALATION, f"{Kind.ESCALATION}:{ticket_key}:{cause}", text, subject_url(ticket_key), now)
 
 
-def clear_escalations(ticket_key: str) -> None:
-    Notice.objects.filter(key__startswith=f"{Kind.ESCALATION}:{ticket_key}:").update(key=None)
+def clear_escalations(ticket_key: str, cause: str = "") -> None:
+    Notice.objects.filter(key__startswith=f"{Kind.ESCALATION}:{ticket_key}:{cause}").update(key=None)
 
 
 @receiver(alert_raised)

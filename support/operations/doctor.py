@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from django.conf import settings
 
@@ -15,6 +15,8 @@ from agents.refunds import by_model as refunds
 from agents.triage import by_model as triage
 from agents.triage.reader.loading import load_classifier
 from handoffs.pausing import models_are_paused
+from support.operations.diagnoses import Diagnosis
+from support.operations.mail_doctor import examine_mail
 from support.teaching.following import follow_training
 from support.teaching.models import Training
 
@@ -39,12 +41,6 @@ ADVICE = {
 }
 
 
-class Diagnosis(NamedTuple):
-    verdict: Literal["ok", "note", "FAIL"]
-    part: str
-    text: str
-
-
 def examine() -> Iterator[Diagnosis]:
     """The caller has opened the database."""
     yield Diagnosis("ok", "database", "It answers, and is up to date.")
@@ -58,6 +54,7 @@ def examine() -> Iterator[Diagnosis]:
         yield Diagnosis("FAIL", "reader", "It was trained with another embedding model. Run `seamdesk train` again.")
     elif training:
         yield Diagnosis("ok", "reader", f"It was taught {len(training.lessons):,} messages on {training.at:%Y-%m-%d}.")
+    yield from examine_mail()
     for agent, task in TRIALS:
         if (backend := backend_of(agent.name)) is None:
             yield Diagnosis("ok", agent.name, "It works locally.")

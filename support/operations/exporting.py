@@ -1,6 +1,7 @@
 """The OpenTelemetry SDK, with Django and Celery instrumented."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -20,7 +21,7 @@ URL_ATTRIBUTES = ("http.target", "http.url", "url.full")
 
 
 class DiscreetExporter(SpanExporter):
-    """Drops query strings and errors' messages, which the instrumentations record and which may quote a customer."""
+    """Drops what the instrumentations record and should not: query strings, errors' messages, and links' tokens."""
 
     def __init__(self, exporter: SpanExporter) -> None:
         self.exporter = exporter
@@ -52,7 +53,7 @@ def start_exporting(traces_to: str, metrics_to: str) -> None:
 
 def _discreet(span: ReadableSpan) -> ReadableSpan:
     attributes = {
-        name: str(value).partition("?")[0] if name in URL_ATTRIBUTES else value
+        name: re.sub(r"/link/[^/]+", "/link/…", str(value).partition("?")[0]) if name in URL_ATTRIBUTES else value
         for name, value in (span.attributes or {}).items()
         if name != "url.query"
     }

@@ -14,17 +14,22 @@ from approvals.attention import watch_approvals
 from approvals.errands import schedule_reconciliation
 from handoffs.alerts import watch_queue
 from support.notices.mailing import mail_notices
+from support.tickets.abandoning import abandon_silent_tickets
 
 logger = logging.getLogger(__name__)
 SHUTDOWN_SECONDS = 10
 
 
 @contextmanager
-def repeating(name: str, seconds: float, action: Callable[[datetime], object]) -> Iterator[None]:
+def repeating(
+    name: str, seconds: float, action: Callable[[datetime], object], *, at_once: bool = False
+) -> Iterator[None]:
     stopping = threading.Event()
 
     def repeat() -> None:
-        while not stopping.wait(seconds):
+        pause = 0 if at_once else seconds
+        while not stopping.wait(pause):
+            pause = seconds
             try:
                 action(timezone.now())
             except Exception:
@@ -50,4 +55,5 @@ def watch(now: datetime) -> None:
     watch_queue(now)
     watch_approvals(now)
     schedule_reconciliation(now)
+    abandon_silent_tickets(now)
     mail_notices(now)

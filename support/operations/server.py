@@ -8,35 +8,45 @@ import socket
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
+from support.guards.middleware import MAX_REQUEST_BYTES
+from support.operations.couriers import running_couriers
 from support.operations.repeating import running_watcher
 from support.operations.telemetry import flush_telemetry
 from support.operations.worker import working
 
 logger = logging.getLogger(__name__)
-# Past this, waitress refuses a request before storing it. Smaller ones get the API's own error.
-MAX_REQUEST_BYTES = 32 * 1024 * 1024
 
 
 def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
     """Serve until interrupted. In embedded mode this process works the tickets too."""
     listener = _listen(host, port)  # First, so that a taken port is reported at once.
-    with until_stopped(), listener, working() if settings.EMBEDDED else running_watcher():
+    url = f"http://{host}:{listener.getsockname()[1]}"
+    if not settings.BASE_URL_IS_SET and host in ("127.0.0.1", "localhost"):
+        settings.BASE_URL = url  # So that the links in mail work on any port.
+    with (
+        until_stopped(),
+        listener,
+        working() if settings.EMBEDDED else running_watcher(),
+        running_couriers() if settings.EMBEDDED else nullcontext(),
+    ):
         server = create_server(
             get_wsgi_application(),
             sockets=[listener],
             threads=8,
             asyncore_use_poll=True,
-            max_request_body_size=MAX_REQUEST_BYTES,
+            max_request_body_size=MAX_REQUEST_BYTES,  # Past this, it refuses a request before storing it.
             url_scheme="https" if settings.HTTPS else "http",
+            **_behind(settings.TRUSTED_PROXY),
         )
-        on_ready(f"http://{host}:{listener.getsockname()[1]}")
+        on_ready(url)
         server.run()
         logger.info("Stopping, once the tasks under way are done.")
 
@@ -56,6 +66,11 @@ def abandon_hung_tasks() -> None:
         sys.stdout.flush()
         flush_telemetry()
         os._exit(0)
+
+
+def _behind(proxy: str) -> dict[str, Any]:
+    """The limits on each client need its own address, and not the proxy's."""
+    return {"trusted_proxy": proxy, "trusted_proxy_headers": {"x-forwarded-for"}} if proxy else {}
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,15 +1,20 @@
 """Staff accounts and their groups."""
 
 import secrets
+from datetime import timedelta
 from typing import Any
 
 from django.contrib.admin.forms import AdminAuthenticationForm
 from django.contrib.auth.models import Group, Permission, User
+from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 
 from ledger.models import email_key
+from support.guards.rates import Rate, TooOften, client_of
 
 RECORDS = ("view_charge", "view_order", "view_subscription")
+MAIL = ("view_incomingmail", "view_outgoingmail")
 GROUPS = {
     "Approvers": (
         "view_approval",
@@ -21,9 +26,11 @@ GROUPS = {
         "view_ticket",
         "view_notice",
     ),
-    "Support": ("view_ticket", "answer_ticket", "view_approval", "propose_refund", "view_notice"),
-    "Engineers": ("view_handoff", "view_ticket", "view_approval", "view_notice", *RECORDS),
+    "Support": ("view_ticket", "answer_ticket", "view_approval", "propose_refund", "view_notice", *MAIL),
+    "Engineers": ("view_handoff", "view_ticket", "view_approval", "view_notice", "view_delivery", *MAIL, *RECORDS),
 }
+FAILURES_AS_ONE_PERSON = Rate("failed sign-ins as one person from a client", 10, timedelta(minutes=15))
+FAILURES_OF_A_CLIENT = Rate("failed sign-ins from a client", 60, timedelta(minutes=15))
 
 
 class StaffSignInForm(AdminAuthenticationForm):
@@ -34,6 +41,23 @@ class StaffSignInForm(AdminAuthenticationForm):
     def clean_username(self) -> str:
         typed: str = self.cleaned_data["username"]
         return typed if User.objects.filter(username=typed).exists() else email_key(typed)
+
+    def clean(self) -> dict[str, Any]:
+        """Each try is counted before its password is checked, so that guesses sent at once count too."""
+        client = client_of(self.request) if self.request else ""
+        counted = {
+            FAILURES_OF_A_CLIENT: client,
+            FAILURES_AS_ONE_PERSON: f"{client} {self.cleaned_data.get('username')}",
+        }
+        try:
+            for rate, who in counted.items():
+                rate.spend(who, timezone.now())
+        except TooOften as refusal:
+            raise ValidationError(f"Too many tries have failed. {refusal}") from None
+        cleaned = super().clean()
+        for rate, who in counted.items():
+            rate.give_back(who)
+        return cleaned
 
 
 def create_groups(**kwargs: Any) -> None:

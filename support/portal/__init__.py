@@ -1,1 +1,1 @@
-"""The pages where a signed-in customer writes and reads tickets."""
+"""The customers' pages."""

@@ -22,8 +22,9 @@ def correct(message: Message, intent: str, actor: User, now: datetime) -> None:
 
 
 def thread_with_readings(ticket: Ticket) -> list[tuple[Message, str]]:
+    messages = ticket.messages.select_related("staff", "correction__staff").prefetch_related("attachments", "mails")
     requests = _requests_by_message(ticket)
-    return [(message, _described(message, requests.get(f"r{message.id}", []))) for message in ticket.messages.all()]
+    return [(message, _described(message, requests.get(f"r{message.id}", []))) for message in messages]
 
 
 def _requests_by_message(ticket: Ticket) -> dict[str, list[str]]:

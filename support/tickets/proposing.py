@@ -46,7 +46,7 @@ class ProposalForm(forms.Form):
             now=timezone.now(),
         )
         ticket.refresh_from_db()
-        save_with_status(ticket)
+        save_with_status(ticket, timezone.now())
         return approval
 
     def _items(self, ordered: tuple[Item, ...]) -> tuple[Item, ...]:

@@ -84,6 +84,5 @@ def test_a_key_is_not_stored(db):
 
 def test_demo_sign_in_does_not_exist_outside_the_demo(shop, db, client):
     shop.load()
-    assert client.post("/", {"customer": "alice"}).url == "/admin/"
-    assert "customer_id" not in client.session
-    assert client.get("/tickets/").status_code == 404
+    assert client.post("/", {"customer": "alice"}).url == "/tickets/"
+    assert client.get("/tickets/").url == "/sign-in/"

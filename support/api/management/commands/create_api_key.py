@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from support.api.models import create_key
+from support.api.models import Scope, create_key
 
 
 class Command(BaseCommand):
@@ -10,8 +10,11 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name", metavar="NAME", help="who or what will use it")
+        parser.add_argument(
+            "--scope", action="append", dest="scopes", choices=Scope.values, help="default: all but ledger:write"
+        )
 
-    def handle(self, *args: Any, name: str, **options: Any) -> None:
+    def handle(self, *args: Any, name: str, scopes: list[str] | None, **options: Any) -> None:
         if not 0 < len(name.strip()) <= 200:
             raise CommandError("NAME must have 1 to 200 characters.")
-        self.stdout.write(create_key(name.strip()))
+        self.stdout.write(create_key(name.strip(), scopes or ()))

@@ -9,7 +9,7 @@ logger = logging.getLogger(__name__)
 
 
 class Command(BaseCommand):
-    help = "Serve the admin and the API. In embedded mode, also work the tickets."
+    help = "Serve the portal, the admin and the API. In embedded mode, also work the tickets."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")

@@ -1,9 +1,12 @@
 import logging
+from contextlib import nullcontext
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from support.celery import AGENTS_QUEUE
+from support.operations.couriers import running_couriers
 from support.operations.server import until_stopped
 from support.operations.worker import QUEUES, working
 
@@ -22,7 +25,8 @@ class Command(BaseCommand):
                 "A separate worker needs DATABASE_URL and REDIS_URL. Without them, `seamdesk serve` has its own."
             )
         chosen = tuple(queues or QUEUES)
-        with until_stopped(), working(chosen) as worker:
+        couriers = running_couriers() if AGENTS_QUEUE in chosen else nullcontext()
+        with until_stopped(), working(chosen) as worker, couriers:
             logger.info("Working the queues: %s", ", ".join(chosen))
             worker.join()
             raise CommandError("The Celery worker stopped.")

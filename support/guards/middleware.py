@@ -1,0 +1,49 @@
+"""What holds for every request: a limit on its size, and a content security policy."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from support.api.errors import error, is_for_the_api
+
+Handler = Callable[[HttpRequest], HttpResponse]
+KB, MB = 1024, 1024 * 1024
+MAX_REQUEST_BYTES = 32 * MB
+USUAL_REQUEST_BYTES = 256 * KB
+LARGER_REQUESTS = {
+    "/api/v1/ledger": 5 * MB,
+    # These check the size of the files themselves, so that a customer's text is not lost with them.
+    "/tickets/": MAX_REQUEST_BYTES,
+    "/write/": MAX_REQUEST_BYTES,
+    "/webhooks/mail/": MAX_REQUEST_BYTES,
+}
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+# The engineers' charts set their lengths in attributes.
+ADMIN_POLICY = f"{POLICY}; style-src-attr 'unsafe-inline'"
+
+
+def content_security_policy(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.setdefault("Content-Security-Policy", ADMIN_POLICY if request.path.startswith("/admin/") else POLICY)
+        return response
+
+    return middleware
+
+
+def size_limit(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        larger = (size for start, size in LARGER_REQUESTS.items() if request.path.startswith(start))
+        limit, length = next(larger, USUAL_REQUEST_BYTES), str(request.META.get("CONTENT_LENGTH", ""))
+        if not length.isdecimal() or int(length) <= limit:
+            return get_response(request)
+        message = f"The request is too large: the limit is {limit:,} bytes."
+        if is_for_the_api(request):
+            return error(413, "too_large", message)
+        return render(request, "portal/notice.html", {"title": "That was too large", "text": message}, status=413)
+
+    return middleware

@@ -1,0 +1,7 @@
+from typing import Literal, NamedTuple
+
+
+class Diagnosis(NamedTuple):
+    verdict: Literal["ok", "note", "FAIL"]
+    part: str
+    text: str

@@ -1,0 +1,14 @@
+"""What the inbox's pages and the mail's pages share."""
+
+from typing import TypeVar
+
+from django.db.models import Model
+
+from handoffs.pages import PageAdmin
+
+M = TypeVar("M", bound=Model)
+
+
+class InboxPageAdmin(PageAdmin[M]):
+    class Media:
+        css = {"all": ["tickets/inbox.css"]}  # noqa: RUF012  It adds to the base's.

@@ -1,0 +1,1 @@
+"""Outgoing webhooks, signed by Standard Webhooks."""
