@@ -1,4 +1,4 @@
-"""What a customer says with a button or a menu, as against in words. Pure functions."""
+"""What a customer says without words: with a button, a menu or a file. Pure functions."""
 
 from agents.contracts import CustomerRequest, Intent, Target
 from agents.triage.reading import Reading
@@ -10,7 +10,16 @@ ABOUT_A_PLAN = (Intent.CANCEL_SUBSCRIPTION, Intent.SUBSCRIPTION_QUESTION)
 def reading_of(click: Click, message: Incoming) -> Reading:
     if not click.wants_a_person:
         return Reading(choice=click.choice, agrees=click.agrees)
-    intent = Intent.HUMAN_REQUEST
+    return _request_for(Intent.HUMAN_REQUEST, message)
+
+
+def with_enclosures(reading: Reading, message: Incoming) -> Reading:
+    """If a file or a forward is all that there is, a person must look at it."""
+    is_all = message.has_enclosures and not message.text and not reading.real_requests
+    return _request_for(Intent.OTHER, message) if is_all else reading
+
+
+def _request_for(intent: Intent, message: Incoming) -> Reading:
     request = CustomerRequest(
         id=f"r{message.message_id}.{intent}", intent=intent, words=message.text, confidence=1, asked_at=message.sent_at
     )

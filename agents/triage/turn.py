@@ -95,7 +95,7 @@ def _reading(message: Incoming) -> Reading:
     # Imported here, so that only a process that reads tickets loads the reader's libraries.
     from agents.triage import cascade
 
-    return produced("reading", exposed("reading", cascade.read(message)))
+    return produced("reading", exposed("reading", clicks.with_enclosures(cascade.read(message), message)))
 
 
 def _after_message(before: Case, message: Incoming, reading: Reading) -> Case:

@@ -24,6 +24,7 @@ class Incoming(Contract):
     text: str
     sent_at: datetime
     click: Click | None = None
+    has_enclosures: bool = False  # Files, or quoted or forwarded text. Triage reads none of them.
     about: Target | None = None  # The purchase that the customer chose when they opened the ticket.
 
 

@@ -1,5 +1,6 @@
 """Triage as the owner of a ticket's runs. The decisions are in `agents.triage`; this stores their effects."""
 
+import re
 from contextlib import suppress
 from datetime import datetime
 from typing import Literal
@@ -27,6 +28,8 @@ from support.tickets.replying import add_to_draft, send_reply
 from support.tickets.rollout import intents_in
 from support.tickets.staff_actions import HandedBack, wake_triage
 from support.tickets.status import save_with_status
+
+FORWARDED = re.compile(r"(?i)(fwd?|wg|tr|rv) ?:")  # Such a subject is someone else's words.
 
 
 class TicketOwner:
@@ -92,12 +95,13 @@ def _item(event: Event) -> Incoming | Update | None:
     message_id = runs.MessageArrived.model_validate(event.payload).message_id
     message = Message.objects.select_related("ticket").get(id=message_id)
     is_first = not message.ticket.messages.filter(id__lt=message.id).exists()
-    subject = message.ticket.subject if is_first else ""
+    subject = message.ticket.subject if is_first and not FORWARDED.match(message.ticket.subject) else ""
     return Incoming(
         message_id=message.id,
         subject=subject,
         text=message.body,
         sent_at=message.created_at,
+        has_enclosures=not message.body and bool(message.stripped or message.attachments.exists()),
         click=Click.model_validate(message.click) if message.click else None,
         about=Target.model_validate(message.ticket.about) if message.ticket.about else None,
     )

@@ -12,8 +12,9 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from support.mail import outbox, rescuing
+from support.mail.mime import Unreadable
 from support.mail.models import IncomingMail, OutgoingMail, RawMail
-from support.mail.parsing import Unreadable, parse_mail
+from support.mail.parsing import parse_mail
 from support.tickets.attachments import as_download
 from support.tickets.inbox.base import InboxPageAdmin
 from support.tickets.masking import masked
@@ -26,7 +27,7 @@ PREVIEW_LENGTH = 5000
 class OutboxAdmin(InboxPageAdmin[OutgoingMail]):
     list_title = "Outbox"
     page_template = "admin/mail/outgoing.html"
-    list_display = ("subject", "to", "kind", "delivery", "created_at")
+    list_display = ("subject", "delivery", "to", "kind", "created_at")
     list_filter = ("state", "kind")
     search_fields = ("to",)
     ordering = ("-created_at",)
@@ -53,7 +54,7 @@ class OutboxAdmin(InboxPageAdmin[OutgoingMail]):
 class IncomingMailAdmin(InboxPageAdmin[IncomingMail]):
     list_title = "Incoming mail"
     page_template = "admin/mail/incoming.html"
-    list_display = ("__str__", "sender", "outcome", "problem", "created_at")
+    list_display = ("__str__", "outcome", "sender", "problem", "created_at")
     list_filter = ("state",)
     search_fields = ("sender", "subject")
     ordering = ("-id",)

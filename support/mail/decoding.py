@@ -10,8 +10,11 @@ from email.message import Message
 from charset_normalizer import from_bytes
 
 MAX_HEADER_LENGTH = 8000
+SAMPLE_BYTES = 50_000
 # Mail programs name the first, and write the second.
 SUPERSETS = {"ascii": "utf-8", "iso8859-1": "cp1252", "gb2312": "gb18030", "euc_kr": "cp949", "shift_jis": "cp932"}
+SUPERSETS |= {"iso2022_jp": "iso2022_jp_ext", "big5": "cp950"}
+ALIASES = {"windows-874": "cp874", "windows-31j": "cp932", "iso-8859-8-i": "iso-8859-8"}
 NOT_CHARSETS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "undefined")
 UNWANTED = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff]")
 
@@ -44,7 +47,7 @@ def words_in(value: str) -> str:
 
 def _decoded(data: bytes, charset: str) -> str:
     try:
-        name = codecs.lookup(charset).name
+        name = codecs.lookup("iso2022_jp" if b"\x1b$B" in data else ALIASES.get(charset, charset)).name
     except (LookupError, ValueError):
         name = "ascii"
     # Text that is valid UTF-8 beyond ASCII is hardly ever so by chance.
@@ -56,5 +59,5 @@ def _decoded(data: bytes, charset: str) -> str:
     if name == "utf-8" and sum(not c.isascii() for c in nearly) > 2 * nearly.count("\ufffd"):
         return nearly  # It is UTF-8 with a little damage.
     is_western = sum(byte > 127 for byte in data) * 4 < len(data)
-    guess = None if is_western else from_bytes(data).best()
-    return str(guess) if guess else data.decode("cp1252", errors="replace")
+    guess = None if is_western else from_bytes(data[:SAMPLE_BYTES]).best()
+    return data.decode(guess.encoding if guess else "cp1252", errors="replace")

@@ -5,12 +5,15 @@ from collections.abc import Mapping
 
 from lxml import etree
 
-BLOCKS = {"address", "blockquote", "div", "dd", "dt", "hr", "li", "p", "pre", "table", "tr"} | {
-    f"h{n}" for n in range(7)
-}
-UNSEEN = {"head", "script", "style", "template", "title"}
-# What the sender could not see is not what they said.
+from support.mail.mime import Unreadable
+
+MAX_DEPTH = 1000
+BLOCKS = {"article", "blockquote", "center", "dd", "div", "dt", "footer", "header", "hr", "li", "p", "pre", "section"}
+BLOCKS |= {"address", "table", "tr", *(f"h{level}" for level in range(1, 7))}
+UNSEEN = {"del", "head", "s", "script", "strike", "style", "template", "title"}
+# What the sender could not see, or struck out, is not what they said.
 HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+ATTRIBUTION = re.compile(r"\d:\d\d.*[:：]$")
 
 
 def text_of(html: str) -> str:
@@ -21,7 +24,7 @@ def text_of(html: str) -> str:
 
 
 class _Lines:
-    """Takes the parser's events, so no tree is built and depth costs nothing."""
+    """Takes the parser's events, so no tree is built."""
 
     def __init__(self) -> None:
         self.lines: list[str] = []
@@ -31,10 +34,12 @@ class _Lines:
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         if tag in BLOCKS or tag == "br":
             self._end_line(even_if_empty=tag == "br")
+        if len(self.within) > MAX_DEPTH:
+            raise Unreadable(f"its HTML is nested over {MAX_DEPTH:,} deep")
         outer = self.within[-1]
         # Editors also use a bare blockquote to indent the sender's own words.
         is_cited = attributes.get("type") == "cite" or "quot" in attributes.get("class", "")
-        is_introduced = bool(self.lines) and self.lines[-1].endswith(":") and "@" in self.lines[-1]
+        is_introduced = bool(self.lines) and bool(ATTRIBUTION.search(self.lines[-1][-300:]))
         self.within.append(
             {
                 "unseen": outer["unseen"] or tag in UNSEEN or bool(HIDDEN.search(attributes.get("style", ""))),

@@ -15,8 +15,8 @@ from imapclient import SEEN, IMAPClient
 from imapclient.exceptions import IMAPClientError
 
 from support.environment import IMAP_PORTS
+from support.mail.mime import MAX_MAIL_BYTES
 from support.mail.models import MailboxCursor
-from support.mail.parsing import MAX_MAIL_BYTES
 from support.mail.receiving import set_aside, store_mail
 from support.notices.models import Kind
 from support.notices.raising import clear, notify

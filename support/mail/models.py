@@ -81,8 +81,7 @@ class OutgoingMail(Retried):
     sent_at = models.DateTimeField(null=True)
 
     class Meta(Retried.Meta):
-        verbose_name = "outgoing mail"
-        verbose_name_plural = "outbox"
+        verbose_name_plural = "outgoing mail"
         default_permissions = ("view",)
         permissions = (("read_links", "Can read sign-in and confirmation links that were not sent"),)
 

@@ -12,7 +12,9 @@ MACHINES_HEADERS = ("list-id", "list-unsubscribe", "x-autoreply", "x-autorespond
 MACHINES_NAMES = re.compile(
     r"(mailer-daemon|postmaster|no[-_.]?reply|do[-_.]?not[-_.]?reply)([-+.].*)?@", re.IGNORECASE
 )
-AWAY = re.compile(r"(automatic reply|auto[- ]?(reply|response)|out of (the )?office( auto-?reply)?) ?:", re.IGNORECASE)
+AWAY = re.compile(
+    r"(?i)(automatic reply|(out of office )?auto[- ]?re(ply|sponse)|automatische antwort|r.ponse automatique) ?:"
+)
 
 
 def is_a_bounce(mail: Message, sender: str) -> bool:
@@ -28,7 +30,7 @@ def is_automatic(mail: Message, sender: str) -> bool:
         or re.split(r"[ ;(]", header(mail, "auto-submitted").lower())[0] not in ("", "no")
         or any(path.replace(" ", "") in ("", "<>") for path in raw_headers(mail, "return-path")[:1])
         or header(mail, "precedence").lower() in ("bulk", "list", "junk", "auto_reply")
-        or re.search(r"(?i)\b(all|autoreply|oof)\b", header(mail, "x-auto-response-suppress"))
+        or re.search(r"(?i)\ball\b", header(mail, "x-auto-response-suppress"))
         or any(name in mail for name in MACHINES_HEADERS)
         or MACHINES_NAMES.match(sender)
         or AWAY.match(header(mail, "subject"))

@@ -72,7 +72,7 @@ def _send(mail: OutgoingMail) -> str:
         headers |= {"References": mail.references, "In-Reply-To": mail.references.split()[-1]}
     if mail.is_automatic:
         headers |= {"Auto-Submitted": "auto-replied" if mail.ticket_id else "auto-generated"}
-        headers |= {"X-Auto-Response-Suppress": "OOF, AutoReply"}
+        headers |= {"X-Auto-Response-Suppress": "OOF, AutoReply"}  # Exchange heeds only this.
     letter = EmailMessage(
         # A customer's subject must not be decoded a second time, by the reader's mail program.
         subject=_one_line(mail.subject).replace("=?", "= ?"),

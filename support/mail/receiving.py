@@ -12,8 +12,9 @@ from django.urls import reverse
 from ledger.models import email_key
 from support.guards.rates import Rate, TooOften
 from support.mail.bounces import record_bounce
+from support.mail.mime import Unreadable
 from support.mail.models import IncomingMail, RawMail
-from support.mail.parsing import ParsedMail, Unreadable, parse_mail
+from support.mail.parsing import ParsedMail, parse_mail
 from support.mail.threads import thread_of
 from support.notices.models import Kind
 from support.notices.raising import notify

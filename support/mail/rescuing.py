@@ -9,8 +9,9 @@ from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
+from support.mail.mime import Unreadable
 from support.mail.models import IncomingMail, RawMail
-from support.mail.parsing import Unreadable, parse_mail
+from support.mail.parsing import parse_mail
 from support.mail.receiving import add_to_a_ticket
 from support.tickets import staff_actions
 from support.tickets.intake import MAX_BODY_LENGTH, BadMessage

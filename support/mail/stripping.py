@@ -10,83 +10,106 @@ from functools import cache
 import quotequail
 from mailparser_reply import EmailReplyParser
 
+from support.mail.mime import Unreadable
+
 MAX_LINES = 5000
 SHOWN_LINES, SHOWN_LENGTH = 8, 300
 SIGNATURE_LINES = 12
 LANGUAGES = ["en", "de", "fr", "es", "it", "nl"]
-FROM_A_DEVICE = re.compile(r"(Sent (from|with|via) (my |Yahoo|Mail|Outlook|Proton)|Get Outlook for )[^,;!?]{0,60}")
+TIME, YEAR = re.compile(r"\d:\d\d"), re.compile(r"(?<!\d)20\d\d(?!\d)|\d/\d\d\b")
+HEADER = re.compile(r"\*?[^\W\d][\w -]{0,15}\*?\s?[:：]")
+FROM_A_DEVICE = re.compile(
+    r"(Sent from|Sent with|Get|Von|Envoyé de|Enviado desde) (my |meinem |mon |mi )?"
+    r"(iPhone|iPad|Android|Galaxy|Samsung|phone|mobile|Outlook|Mail|Yahoo|Proton)[\w ]{0,30}\.?( ?<\S+>)?"
+)
 TO_THE_POINT = re.compile(
-    r"(?i)^p\.?p?\.?s\b|#\d|\b(refund|cancel|keep|return|order|invoice|charge|only|except|never mind|don.?t|do not)"
+    r"(?i)^p\.?p?\.?s\b|#\d|[$€£¥]|\b(refund|cancel|keep|return|order|inv|charge|only|except|never mind|don.?t|do not)"
 )
 IN_A_NAME = {"and", "at", "de", "der", "for", "of", "the", "van", "von", "x", "xx"}
 
 
 def new_and_stripped(text: str) -> tuple[str, str]:
     *lines, beyond = [*text.split("\n", MAX_LINES), ""][: MAX_LINES + 1]
-    is_new = [not line.lstrip().startswith(">") for line in lines]
+    shown = [" ".join(line[: SHOWN_LENGTH + 1].split()) for line in lines]
+    is_new = [not line.startswith(">") for line in shown]
     for at in range(len(lines)):
-        if not is_new[at]:
-            continue
-        length = _attribution(lines, at)
-        following = next((line for line in lines[at + length : at + length + SHOWN_LINES] if line.strip()), ">")
-        if _starts_a_copy(lines, at) or (length and not following.lstrip().startswith(">")):
-            is_new[at:] = [False] * (len(lines) - at)  # No mark says where it ends.
-            break
-        is_new[at : at + length] = [False] * length
+        if is_new[at] and shown[at]:
+            length, is_the_rest = _introduction(shown[at : at + SHOWN_LINES])
+            end = len(lines) if is_the_rest else at + length
+            is_new[at:end] = [False] * (end - at)
     if beyond.strip() and any(is_new[-SHOWN_LINES:]):
-        raise ValueError(f"its text runs on for more than {MAX_LINES:,} lines")
-    for at in _signature(lines, [at for at, line in enumerate(lines) if is_new[at] and line.strip()]):
+        raise Unreadable(f"its text runs on for more than {MAX_LINES:,} lines")
+    for at in _signature(lines, shown, [at for at, line in enumerate(shown) if is_new[at] and line]):
         is_new[at] = False
     new = "\n".join(line.rstrip() for line, kept in zip(lines, is_new, strict=True) if kept)
     stripped = "\n".join([*(line for line, kept in zip(lines, is_new, strict=True) if not kept), beyond])
     return re.sub(r"\n{3,}", "\n\n", new).strip(), stripped.strip()
 
 
-def _attribution(lines: list[str], at: int) -> int:
-    """How many lines from here say "On Monday, Ann wrote:". It may be wrapped, and in any language."""
-    for length in (1, 2, 3):
-        parts = [line.strip() for line in lines[at : at + length]]
-        joined = " ".join(parts)
+def _introduction(lines: list[str]) -> tuple[int, bool]:
+    """How many of these lines introduce a quote, and whether no mark will say where that quote ends."""
+    if _is_a_heading(lines[0]) and next(filter(None, lines[1:]), "").startswith(">"):
+        return 1, False
+    if _starts_a_copy(lines):
+        return 1, True
+    for length in (1, 2, 3):  # "On Monday, Ann wrote:" may be wrapped, and in any language.
+        parts = lines[:length]
+        joined = re.sub(r"^-{2,} ?(.*?) ?-{2,}$", r"\1:", " ".join(parts))
         if not all(parts) or len(joined) > SHOWN_LENGTH or parts[-1].startswith(">"):
-            return 0
-        if not joined.endswith(":"):
+            break
+        if not joined.endswith((":", "：")):
             continue
-        has_a_time, has_a_year = re.search(r"\d:\d\d", parts[0]), re.search(r"\b20\d\d\b|\d/\d\d\b", parts[0])
-        is_known = (quotequail.unwrap(f"{joined}\n> quoted") or {}).get("type") == "reply"
         # A sentence of the customer's own, just above, must not be taken for its first line.
-        starts_here = length == 1 or not _attribution(lines, at + 1)
-        if starts_here and (
-            (is_known and (has_a_time or has_a_year or "@" in joined)) or (has_a_time and "@" in joined)
+        if not (TIME.search(parts[0]) or YEAR.search(parts[0]) or "@" in parts[0]) or (
+            length > 1 and _introduction(lines[1:])[0]
         ):
-            return length
-        return 0
-    return 0
+            break
+        is_known, has_an_address = _kind_of(f"{joined}\n> quoted") == "reply", "@" in joined
+        if next(filter(None, lines[length:]), "").startswith(">"):
+            return length * bool(is_known or (has_an_address and TIME.search(joined) and YEAR.search(joined))), False
+        # A customer may quote someone in just these words, but gives no address.
+        return (length, True) if is_known and has_an_address and YEAR.search(joined) else (0, False)
+    return 0, False
 
 
-def _starts_a_copy(lines: list[str], at: int) -> bool:
-    """As a forward does, or Outlook's reply: a ruled line or a block of headers."""
-    line = lines[at].strip()
-    if not (line.startswith(("---", "____")) or ":" in line[:45]):
+def _starts_a_copy(lines: list[str]) -> bool:
+    """As a forward does, or Outlook's reply. Its headers always give a sender and a time."""
+    is_ruled = lines[0].startswith(("--", "____"))
+    if is_ruled and re.match(r"-+ ?Original message ?-+ ?From:", lines[0], re.IGNORECASE):
+        return True
+    is_named = _is_a_heading(lines[0])
+    block = [line for line in lines[is_ruled or is_named :] if line]
+    headers = [line for line in block[:6] if HEADER.match(line)]
+    if len(headers) < 2 or headers[0] != block[0]:
         return False
-    shown = [line.strip()[:SHOWN_LENGTH] for line in lines[at : at + SHOWN_LINES]]
-    found = quotequail.unwrap("\n".join(shown)) or {}
-    if found.get("type") != "forward" or found.get("text_top"):
-        return False
-    is_named = line.startswith("---") or line.endswith(":")
-    return "@" in found.get("from", "") or {"from", "date", "subject"} <= found.keys() or (is_named and len(found) > 1)
+    has_a_time = any(TIME.search(line) and YEAR.search(line) for line in headers[1:4])
+    is_known = "@" in headers[0] or re.match(r"(?i)\W?(from|von|van|de|da)\W", headers[0])
+    return is_named or bool(has_a_time and is_known and len(headers) > 2 and block[1] == headers[1])
 
 
-def _signature(lines: list[str], new: list[int]) -> list[int]:
+def _is_a_heading(line: str) -> bool:
+    """Such as "Begin forwarded message:"."""
+    may_be = len(line) < 80 and (line.startswith(("--", "____")) or line.endswith(":")) and not HEADER.fullmatch(line)
+    return may_be and _kind_of(f"{line}\nFrom: a\nTo: b\n\nc") == "forward"
+
+
+def _kind_of(text: str) -> str:
+    found = quotequail.unwrap(text) or {}
+    return "" if found.get("text_top") else str(found.get("type", ""))
+
+
+def _signature(lines: list[str], shown: list[str], new: list[int]) -> list[int]:
     """Of the lines with new text, those that end it and say nothing to the point."""
-    found = [at for at in new if FROM_A_DEVICE.fullmatch(lines[at].strip()) and not TO_THE_POINT.search(lines[at])]
+    found = {at for at in new if FROM_A_DEVICE.fullmatch(shown[at]) and not TO_THE_POINT.search(shown[at])}
     tail = [at for at in new[1:] if at not in found][-SIGNATURE_LINES:]
     for place, at in enumerate(tail):
-        first, *rest = (lines[later].strip() for later in tail[place:])
-        if any(map(TO_THE_POINT.search, [first, *rest])):
+        first, *rest = (shown[later] for later in tail[place:])
+        if any(len(line) > SHOWN_LENGTH // 2 or TO_THE_POINT.search(line) for line in (first, *rest)):
             continue
-        if lines[at] == "-- " or ((first == "--" or _signs_off(first)) and all(map(_is_a_name_or_address, rest))):
-            return found + tail[place:]
-    return found
+        is_marked = lines[at] == "-- " and not any(re.search(r"\w+ \w+ [a-z]+[.?!]$", line) for line in rest)
+        if is_marked or ((first == "--" or _signs_off(first)) and all(map(_is_a_name_or_address, rest))):
+            return [*found, *tail[place:]]
+    return [*found]
 
 
 def _signs_off(line: str) -> bool:
@@ -96,8 +119,10 @@ def _signs_off(line: str) -> bool:
 
 
 def _is_a_name_or_address(line: str) -> bool:
-    words = [word for word in (word.strip(",.!?") for word in line.split()) if word.isalpha()]
-    return not line.endswith(("?", "!")) and all(not word.islower() or word in IN_A_NAME for word in words)
+    """Each word has its capital, as no sentence's words do. A script with no capitals cannot show that."""
+    words = re.findall(r"[^\W\d_]+", re.sub(r"\S*(@|://|www\.|\.com)\S*|'s\b", "", line))
+    is_shouted = sum(word.isupper() and len(word) > 1 for word in words) > 2
+    return not (is_shouted or line.endswith(("?", "!"))) and all(w[0].isupper() or w in IN_A_NAME for w in words)
 
 
 @cache

@@ -1,18 +1,11 @@
-"""The newcomer's story, in a real browser. Set SCREENSHOTS to a folder to keep a picture of each page."""
+"""The newcomer's story, in a real browser."""
 
 import json
-import os
 import re
-from pathlib import Path
 
 from playwright.sync_api import expect
 
-expect.set_options(timeout=30_000)
-
-
-def keep(page, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+from tests.end_to_end.looking import keep, watch_for_errors
 
 
 def test_a_visitor_writes_a_ticket_approves_its_refund_and_sees_the_customer_told(seamdesk, browser, staff_page):
@@ -21,8 +14,7 @@ def test_a_visitor_writes_a_ticket_approves_its_refund_and_sees_the_customer_tol
     email, password = re.search(r"Staff email +(\S+)\s+Staff password +(\S+)", seamdesk.log.read_text()).groups()
 
     customer = browser.new_page(viewport={"width": 1280, "height": 800})
-    customer.on("pageerror", lambda error: errors.append(error))
-    errors = []
+    errors = watch_for_errors(customer)
     customer.goto(seamdesk.url)
     expect(customer.get_by_role("button")).to_have_count(36)
     expect(customer.get_by_role("button", name="1 ticket")).to_have_count(17)
@@ -37,6 +29,7 @@ def test_a_visitor_writes_a_ticket_approves_its_refund_and_sees_the_customer_tol
     customer.get_by_label("Write back").fill("A draft")
 
     staff = staff_page(email, password)
+    staffs_errors = watch_for_errors(staff)
     keep(staff, "queue")
     staff.get_by_role("link", name="Refund $18.00").click()
     decision = staff.url
@@ -78,11 +71,11 @@ def test_a_visitor_writes_a_ticket_approves_its_refund_and_sees_the_customer_tol
     staff.get_by_role("link", name="dispute it with my bank").click()
     keep(staff, "escalated-ticket")
 
-    told = customer.url
+    told = customer.url.partition("?")[0]
     customer.get_by_role("link", name="Switch customer").click()
     customer.get_by_role("button", name="Ada").click()
     assert [customer.request.get(url).status for url in (told, f"{told}thread")] == [404, 404]
-    assert errors == []
+    assert errors + staffs_errors == []
 
     server.terminate()
     assert server.wait(30) == 0

@@ -1,11 +1,9 @@
 """Staff notices, in the admin and through a real mail server on loopback."""
 
 from datetime import timedelta
-from email import message_from_bytes, policy
 from functools import partial
 
 import pytest
-from aiosmtpd.controller import Controller
 from django.utils import timezone
 
 from handoffs.models import Run
@@ -15,35 +13,17 @@ from support.notices.raising import notify
 from support.operations.repeating import watch
 from support.tickets import staff_actions
 from support.tickets.models import Ticket
-from tests.servers import free_port
+from tests.smtp import smtp_server
 
 PERSON = "I want to talk to a human about my <secret> ukulele"
-
-
-class Mailbox(list):
-    refusing = False
-
-    async def handle_DATA(self, server, session, envelope):
-        if self.refusing:
-            return "451 Try later"
-        self.append(message_from_bytes(envelope.content, policy=policy.default))
-        return "250 OK"
-
-    @property
-    def subjects(self):
-        return [mail["Subject"].removeprefix("[Seamdesk] ") for mail in self]
 
 
 @pytest.fixture
 def mailbox(settings, staff):
     for group in ("Support", "Engineers", "Approvers"):
         staff(group)
-    server = Controller(Mailbox(), hostname="127.0.0.1", port=free_port(), server_hostname="localhost")
-    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.SENDS_MAIL, settings.EMAIL_HOST, settings.EMAIL_PORT = True, server.hostname, server.port
-    server.start()
-    yield server.handler
-    server.stop()
+    with smtp_server(settings) as mailbox:
+        yield mailbox
 
 
 def later(minutes):

@@ -1,6 +1,8 @@
 """Payloads as schema version 1 stored them. Every later release must open them, so the files are never regenerated."""
 
+import hashlib
 import json
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from uuid import uuid4
@@ -124,6 +126,25 @@ def test_a_paid_approval_from_the_first_migration_finds_its_refund(transactional
     approval = Approval.objects.get()
     assert (approval.payout, approval.refund_id) == ("succeeded", "re_2")
     assert "by hand" in admin_client.get(f"/admin/approvals/approval/{approval.id}/change/").text
+
+
+def test_a_ticket_and_a_key_from_before_the_inbox_are_queued_and_still_work(transactional_db, admin_client):
+    lift_on_sqlite([*APPROVAL_GUARDS, *LEDGER_GUARDS])
+    before = [("tickets", "0002_corrections"), ("api", "0001_initial")]
+    MigrationExecutor(connection).migrate(before)
+    try:
+        old = MigrationExecutor(connection).loader.project_state(before).apps.get_model
+        fields = {"customer_email": "Alice@example.com", "status": "with_staff", "escalated": True, "created_at": now()}
+        ticket = old("tickets", "Ticket").objects.create(**fields)
+        ticket.messages.create(author="customer", body="Help", channel="api", created_at=now() - timedelta(days=2))
+        Subject.objects.create(key=str(ticket.id))
+        old("api", "ApiKey").objects.create(name="old", digest=hashlib.sha256(b"sd_old").hexdigest())
+    finally:
+        call_command("migrate", verbosity=0)
+
+    assert "1\xa0day late" in admin_client.get("/admin/tickets/ticket/?deadline=overdue&q=alice@").text
+    found = admin_client.get(f"/api/v1/tickets/{ticket.id}", headers={"Authorization": "Bearer sd_old"}).json()
+    assert (found["status"], [message["body"] for message in found["messages"]]) == ("with_staff", ["Help"])
 
 
 @pytest.mark.parametrize("name", RECORDED)

@@ -177,8 +177,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "verbose_name": "outgoing mail",
-                "verbose_name_plural": "outbox",
+                "verbose_name_plural": "outgoing mail",
                 "permissions": (("read_links", "Can read sign-in and confirmation links that were not sent"),),
                 "abstract": False,
                 "default_permissions": ("view",),

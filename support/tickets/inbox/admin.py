@@ -32,7 +32,7 @@ from support.tickets.staff_actions import NotNow
 class TicketAdmin(InboxPageAdmin[Ticket]):
     list_title = "Inbox"
     page_template = "admin/tickets/ticket.html"
-    list_display = ("__str__", "customer_email", "standing", "assigned_to", "deadline", "created_at")
+    list_display = ("__str__", "standing", "deadline", "assigned_to", "customer_email", "created_at")
     list_filter = ("status", queues.AssigneeFilter, queues.DeadlineFilter)
     search_fields = ("subject",)  # Shows the box. `queues.matching` does the search.
     search_help_text = "By address, name, reference, or words in a message."

@@ -7,8 +7,9 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import DatabaseError
 from django.utils import timezone
 
+from support.mail.mime import MAX_MAIL_BYTES, Unreadable
 from support.mail.models import IncomingMail
-from support.mail.parsing import MAX_MAIL_BYTES, Unreadable, parse_mail
+from support.mail.parsing import parse_mail
 from support.mail.receiving import read_waiting_mail, store_mail
 
 TRY_LATER = 75  # EX_TEMPFAIL, on which a mail server keeps the mail.
