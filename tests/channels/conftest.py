@@ -12,7 +12,7 @@ def alice(db):
 
 
 @pytest.fixture
-def support(staff):
+def support(staff, desk):
     client = Client()
     client.user = staff("Support")
     client.force_login(client.user)

@@ -103,6 +103,7 @@ ACCESS = {
     **model_pages("handoffs/run", ENGINEERS),
     **model_pages("notices/notice", GROUPS),
     "admin/notices/notice/<path:object_id>/change/": (APPROVERS, NOBODY),  # The notice is of an approval.
+    "admin/notices/notice/<path:object_id>/history/": (APPROVERS, APPROVERS),
     **model_pages("approvals/approval", GROUPS, change=APPROVERS),
     "admin/approvals/approval/export/": (APPROVERS, APPROVERS),
     "admin/approvals/approval/pause/": (NOBODY, APPROVERS),
