@@ -15,6 +15,11 @@ x-seamdesk: &seamdesk
     SEAMDESK_SMTP_URL: ${SEAMDESK_SMTP_URL:-}
     SEAMDESK_MAIL_PROVIDER: ${SEAMDESK_MAIL_PROVIDER:-}
     SEAMDESK_ANYMAIL: ${SEAMDESK_ANYMAIL:-}
+    SEAMDESK_MAIL_BACKEND: ${SEAMDESK_MAIL_BACKEND:-}
+    SEAMDESK_IMAP_URL: ${SEAMDESK_IMAP_URL:-}
+    SEAMDESK_IMAP_SECONDS: ${SEAMDESK_IMAP_SECONDS:-}
+    SEAMDESK_RAW_MAIL_DAYS: ${SEAMDESK_RAW_MAIL_DAYS:-}
+    SEAMDESK_API_RATE: ${SEAMDESK_API_RATE:-}
     SEAMDESK_MAIL_FROM: ${SEAMDESK_MAIL_FROM:-}
     SEAMDESK_REPLY_ADDRESS: ${SEAMDESK_REPLY_ADDRESS:-}
     SEAMDESK_MAIL_AUTHSERV_ID: ${SEAMDESK_MAIL_AUTHSERV_ID:-}
@@ -24,6 +29,10 @@ x-seamdesk: &seamdesk
     SEAMDESK_ABANDON_DAYS: ${SEAMDESK_ABANDON_DAYS:-}
     SEAMDESK_WEBHOOK_NETWORKS: ${SEAMDESK_WEBHOOK_NETWORKS:-}
     OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
+    # For Bedrock and SES. With no value, these are passed on only if they are set, and boto3 can use the host's role.
+    AWS_ACCESS_KEY_ID:
+    AWS_SECRET_ACCESS_KEY:
+    AWS_SESSION_TOKEN:
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
@@ -72,17 +81,12 @@ services:
     command: [worker, --queue, agents]
     environment:
       <<: *environment
-      SEAMDESK_IMAP_URL: ${SEAMDESK_IMAP_URL:-}
       SEAMDESK_TRIAGE_MODEL: ${SEAMDESK_TRIAGE_MODEL:-}
       SEAMDESK_BILLING_MODEL: ${SEAMDESK_BILLING_MODEL:-}
       SEAMDESK_REFUNDS_MODEL: ${SEAMDESK_REFUNDS_MODEL:-}
       SEAMDESK_CASCADE: ${SEAMDESK_CASCADE:-}
       SEAMDESK_CLOUDWATCH_NAMESPACE: ${SEAMDESK_CLOUDWATCH_NAMESPACE:-}
       SEAMDESK_OPENAI_KEY: ${SEAMDESK_OPENAI_KEY:-}
-      # With no value, these are passed on only if they are set, and boto3 can fall back on the host's role.
-      AWS_ACCESS_KEY_ID:
-      AWS_SECRET_ACCESS_KEY:
-      AWS_SESSION_TOKEN:
     volumes: ["models:/home/seamdesk/.cache"]
 
   payouts:

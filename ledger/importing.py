@@ -39,6 +39,8 @@ DECISIVE: dict[type[Model], tuple[str, ...]] = {
 
 # Sent inside an import's transaction, with a batch of `charge_ids`.
 charges_changed = Signal()
+# The same, with `old_addresses`: what each customer's address was, by their id.
+addresses_changed = Signal()
 
 
 @transaction.atomic
@@ -57,6 +59,8 @@ def import_ledger(files: Sequence[LedgerFile]) -> Counter[str]:
                 recognise_our_refunds(incoming, ids_in_files=rows.keys())
             if changes := _store(model, incoming, tally):
                 affected.update(_charges_affected(model, changes))
+                if moved := {was["id"]: was["email"] for was, now in changes if _has_moved(was, now)}:
+                    addresses_changed.send(Customer, old_addresses=moved)
                 written.append((model, [now["id"] for _, now in changes]))
     for batch in _batches(affected):
         Charge.objects.filter(id__in=batch).update(version=F("version") + 1)
@@ -64,6 +68,10 @@ def import_ledger(files: Sequence[LedgerFile]) -> Counter[str]:
     if problems := dict.fromkeys(problem for model, ids in written for problem in _misfits(model, ids)):
         raise BrokenLedger(list(problems))
     return tally
+
+
+def _has_moved(before: Fields, now: Fields) -> bool:
+    return "email_key" in before and before["email_key"] != now["email_key"]
 
 
 def _lock_accounts(files: Sequence[LedgerFile]) -> None:

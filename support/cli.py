@@ -59,7 +59,8 @@ def main() -> None:
 
             prepare_database()
     except (ImproperlyConfigured, CommandError) as error:
-        sys.exit(f"seamdesk: {error}")
+        sys.stderr.write(f"seamdesk: {error}\n")
+        sys.exit(os.EX_TEMPFAIL if command == "receive_mail" else 1)  # A mail server then keeps the mail.
     try:
         execute_from_command_line(["seamdesk", *sys.argv[1:]])
     except KeyboardInterrupt:

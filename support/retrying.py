@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 
 FIRST_RETRY = timedelta(minutes=1)  # It doubles each time, and is also the lease on an attempt.
 MAX_ATTEMPTS = 13  # Over nearly three days.
+ATTEMPTS_BEFORE_A_NOTICE = 3
 ROUND_SECONDS = 20  # An attempt that began later than this could outlast its lease.
 BATCH = 200
 

@@ -57,7 +57,7 @@ COURIER_SECONDS = 0.5
 BASE_URL = str(_env.url).rstrip("/")
 BASE_URL_IS_SET = "url" in _env.model_fields_set
 MAIL_PROVIDER = _env.mail_provider
-ANYMAIL = {"REQUESTS_TIMEOUT": 15} | _env.anymail
+ANYMAIL: dict[str, Any] = {"REQUESTS_TIMEOUT": 15} | _env.anymail
 if _env.mail_backend or _env.smtp_url:
     EMAIL_BACKEND = _env.mail_backend or "django.core.mail.backends.smtp.EmailBackend"
 else:
@@ -72,7 +72,7 @@ IMAP_URL = _env.imap_url
 IMAP_SECONDS = _env.imap_seconds
 MAIL_AUTHSERV_ID = _env.mail_authserv_id
 RAW_MAIL_DAYS = _env.raw_mail_days
-EMAIL_TIMEOUT = 8
+EMAIL_TIMEOUT = 30  # A server that is cut off while it scans a mail may still deliver it, and would get it again.
 if _smtp := _env.smtp_url:
     EMAIL_HOST, EMAIL_PORT = _smtp.host, _smtp.port or SMTP_PORTS[_smtp.scheme]
     EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_smtp.username or ""), unquote(_smtp.password or "")
@@ -115,6 +115,7 @@ MIDDLEWARE = [
     "support.guards.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "support.guards.middleware.size_limit",
+    "support.guards.middleware.no_nul",
     "support.api.errors.one_error_shape",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -202,6 +202,9 @@ def resolve(intent: Intent, enquiry: Enquiry) -> Found | Unsure:
 
 def _also_pointed_at(purchases: list[Purchase], targets: list[Target], references: References) -> list[Target]:
     """Purchases that an amount names beside the targets: "the $74 for the lamp, and this month's $49"."""
+    plans = [purchase.target for purchase in purchases if purchase.subscription]
+    if references.topic == "subscription" and not references.chosen and all(target.order for target in targets):
+        return plans  # An order's number must not hide the plan that is asked for beside it.
     if references.chosen or not (len(references.amounts) > 1 or references.names_the_order):
         return []
     meant = [purchase.target for purchase in among(purchases, targets)]

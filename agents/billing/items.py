@@ -11,7 +11,7 @@ from pathlib import Path
 from agents.billing.purchases import Purchase, is_amount
 from agents.contracts import Mention
 from agents.language.embedding import load_embedder
-from agents.language.words import FUNCTION_WORDS, stems
+from agents.language.words import FUNCTION_WORDS, stem, stems
 from ledger.items import Item, price_of
 from ledger.records import OrderRecord
 
@@ -81,6 +81,20 @@ def quantity_meant(mention: Mention, line: Line) -> Counter[Item]:
     return Counter({line.item.times(1): min(quantity, line.item.quantity)})
 
 
+def is_only_a_modifier(mention: Mention, line: Line) -> bool:
+    """As "my lens" is of a lens pouch."""
+    fits, _, has_noun = _fit(stems(mention.words), line.item)
+    return bool(fits and not has_noun)
+
+
+def may_be_singular(mention: Mention, line: Line) -> bool:
+    """In "the mug holds nothing", what looks like a plural is not the thing's own name."""
+    words, name = mention.words.split(), stems(line.item.name)
+    own = [word for word in words if stem(word) in name]
+    is_by_another = any(stem(word) != word for word in words) and all(stem(word) == word for word in own)
+    return bool(mention.plural and not mention.quantity and own and is_by_another)
+
+
 def _by_name(said: list[str], lines: list[Line]) -> list[Line]:
     fits = [(_fit(said, line.item), line) for line in lines]
     best = max((fit for fit, _ in fits), default=None)
@@ -89,7 +103,7 @@ def _by_name(said: list[str], lines: list[Line]) -> list[Line]:
 
 def _fit(said: list[str], item: Item) -> tuple[int, int, int]:
     """Whether the words name this item, how many words of its name they hold, and whether its noun is one."""
-    name = [stem for stem in stems(item.name) if stem not in FUNCTION_WORDS]
+    name = [word for word in stems(item.name) if word not in FUNCTION_WORDS]
     if not name or not said:
         return 0, 0, 0
     joined = [first + second for first, second in pairwise(said)]

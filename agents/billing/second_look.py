@@ -2,7 +2,7 @@
 
 from agents.billing.baskets import Basket, Matches, as_targets, is_within, line_targets, sizes, whole_orders
 from agents.billing.contracts import Gap, Unsure
-from agents.billing.items import quantity_meant
+from agents.billing.items import is_only_a_modifier, may_be_singular, quantity_meant
 from agents.contracts import References, Role, Target
 from ledger.items import as_items
 
@@ -18,6 +18,7 @@ def second_look(basket: Basket, role: Role, matches: Matches, references: Refere
             raise Unsure(Gap.SEVERAL_ITEMS, as_targets(whole) + as_targets(basket))
         return whole
     is_loose = role != Role.ASKED and _is_loose(basket, role, references, is_whole=basket == whole)
+    is_loose |= _rests_on_a_weak_match(role, matches, references)
     if (is_loose or _is_miscounted(basket, role, matches, references)) and sizes(whole)[1] > 1:
         every_line = [Target(order=order, items=(item,)) for order, items in whole.items() for item in as_items(items)]
         raise Unsure(Gap.NO_SUCH_ITEM, every_line)
@@ -42,6 +43,14 @@ def _is_loose(basket: Basket, role: Role, references: References, *, is_whole: b
         return references.may_spare and sizes(basket)[1] > 1
     points_back = references.count or references.plural or references.just_one or references.by_price
     return references.may_spare or not (is_whole or points_back or references.offered)
+
+
+def _rests_on_a_weak_match(role: Role, matches: Matches, references: References) -> bool:
+    used = [(mention, fitting) for mention, fitting in matches if fitting and mention.role == role]
+    if role == Role.MENTIONED and not references.offered:
+        return any(is_only_a_modifier(mention, line) for mention, fitting in used for line in fitting)
+    several = [(mention, fitting[0]) for mention, fitting in used if sum(line.item.quantity for line in fitting) > 1]
+    return not references.plural and any(may_be_singular(mention, line) for mention, line in several)
 
 
 def _is_miscounted(basket: Basket, role: Role, matches: Matches, references: References) -> bool:

@@ -96,6 +96,7 @@ class Case(Payload):
     questions_in_a_row: int = 0
     abandoned: bool = False  # Nobody waits for an answer to the question any longer.
     offered_a_person: bool = False
+    after_staff: Literal["answer", "question"] | None = None  # What a person wrote, if triage has not spoken since.
     to_withdraw: tuple[str, ...] = ()  # Approvals that the customer no longer wants.
     second_thoughts: tuple[Limit, ...] = ()  # Refusals that may be meant for another ticket's approvals.
     updates: tuple[Update, ...] = ()

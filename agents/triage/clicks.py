@@ -36,7 +36,8 @@ def _aimed(request: CustomerRequest, about: Target) -> CustomerRequest:
     number = about.subscription if request.intent in ABOUT_A_PLAN else about.order or about.charge
     if not number or number.lower() in said.numbers:
         return request
-    is_elsewhere = bool(said.numbers) or (said.topic == ("subscription" if about.order else "order"))
+    of_goods = said.topic == "order" or said.name_items or said.about_goods
+    is_elsewhere = bool(said.numbers) or (said.topic == "subscription" if about.order else of_goods)
     may_be_elsewhere = said.position or said.periods or said.every_order or said.further or said.possible_numbers
     if request.intent == Intent.REFUND_REQUEST and (is_elsewhere or may_be_elsewhere):
         said = said.but(unconfirmed=True)  # The words and the menu may disagree, so the customer is shown it first.

@@ -50,6 +50,7 @@ def after(case: Case, conclusion: Conclude, pledges: Mapping[str, Sequence[Pledg
         question=question,
         questions_in_a_row=case.questions_in_a_row + asked_now if question else 0,
         abandoned=case.abandoned and not asked_now,
+        after_staff=None if conclusion.outcomes else case.after_staff,
         offered_a_person=offers_a_person(case, conclusion),
         updates=(),
         remark=None,
@@ -63,6 +64,15 @@ def handed_over(case: Case) -> Case:
         if not matter.after_lapse:
             case = case.with_matter(matter, standing=Standing.WITH_STAFF)
     return case.but(question=None, questions_in_a_row=0, abandoned=False, remark=None)
+
+
+def answered_by_a_person(case: Case, *, with_a_question: bool | None = None) -> Case:
+    """All that was asked so far is dealt with. Nobody will read a later message unless triage passes it on."""
+    case = handed_over(case)
+    for matter in case.standing(Standing.WITH_STAFF):
+        case = case.with_matter(matter, standing=Standing.PROPOSED if matter.pledges else Standing.ANSWERED)
+    has_asked = case.after_staff == "question" if with_a_question is None else with_a_question
+    return case.but(after_staff="question" if has_asked else "answer", offered_a_person=False)
 
 
 def given_up(case: Case) -> Case:

@@ -58,6 +58,9 @@ def _implied(case: Case, reading: Reading, message_id: int, sent_at: datetime) -
         )
 
     sure_of_one = any(request.confidence >= SURE for request in reading.requests)
+    is_only_thanks = reading.thanks and not reading.has_substance and reading.agrees is not False
+    if case.after_staff and not sure_of_one and (case.after_staff == "question" or not is_only_thanks):
+        return [request(Intent.OTHER, 1)]  # It goes on with what a person wrote, which triage cannot follow.
     if case.offered_a_person and reading.agrees and not reading.thanks and not sure_of_one:
         return [request(Intent.HUMAN_REQUEST, 1)]
     adds_to_a_refund = reading.continues and case.standing(Standing.PROPOSED)

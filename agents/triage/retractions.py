@@ -1,8 +1,10 @@
 """A message that takes a request back: "never mind", "don't cancel", or a threat. Pure functions."""
 
+import re
+
 from agents.contracts import CustomerRequest, Intent, Limit
 from agents.triage.case import ITEM_LIMITS, LIVE, Case, Matter, Remark, Standing
-from agents.triage.reading import Reading
+from agents.triage.reading import SURE, Reading
 
 REFUSED_BY = {
     Limit.NO_REFUND: (Intent.REFUND_REQUEST, Intent.DUPLICATE_CHARGE, Intent.CHARGE_QUESTION),
@@ -53,7 +55,11 @@ def put_in_doubt(before: Case, case: Case, reading: Reading) -> Case:
     untouched = [matter for matter in before.matters if matter.pledges and matter.request.intent in LIMIT_ON]
     prefers_another = reading.corrects and any(r.intent in (Intent.OTHER, Intent.EXCHANGE) for r in reading.requests)
     is_an_answer = before.question and not (reading.withdraws and reading.has_substance and not reading.constraints)
-    if not (reading.wavers or prefers_another) or case.to_withdraw or is_an_answer:
+    may_want_less = any(
+        r.intent in LIMIT_ON and r.confidence < SURE and re.search(r"\b(only|just)\b", r.words)
+        for r in reading.requests
+    )
+    if not (reading.wavers or prefers_another or may_want_less) or case.to_withdraw or is_an_answer:
         return case
     for matter in untouched:
         case = case.recalling(matter.but(request=_doubted(matter.request)), Standing.OPEN)

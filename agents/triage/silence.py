@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from agents.contracts import Intent
 from agents.triage.case import Case, Standing
 from agents.triage.reading import Reading
 
@@ -12,13 +13,14 @@ def abandoned(case: Case) -> Case:
 
 
 def resumed(case: Case, reading: Reading, sent_at: datetime) -> Case:
-    """A message that may be an answer asks afresh, so windows count to it. Any other ends the abandoned requests."""
+    """A possible answer asks afresh, so windows count to it. Thanks, or another request, ends the old one."""
     if not case.abandoned:
         return case
     waiting = case.standing(Standing.ASKED)
-    may_answer = reading.choice is not None or reading.agrees or reading.references.point_at_something
-    if reading.real_requests:
-        may_answer = bool({r.intent for r in reading.real_requests} & {matter.request.intent for matter in waiting})
+    says_which = reading.choice is not None or reading.agrees is not None or reading.references.point_at_something
+    may_answer = says_which or not reading.thanks
+    if asked_for := {request.intent for request in reading.real_requests} - {Intent.OTHER}:
+        may_answer = bool(asked_for & {matter.request.intent for matter in waiting})
     for matter in waiting:
         if may_answer:
             case = case.with_matter(matter, request=matter.request.but(asked_at=sent_at))

@@ -55,7 +55,7 @@ def remember(case: Case, heard: Sequence[Heard], withdraw: Callable[[Case], With
 def next_step(case: Case, situation: Situation, calls: tuple[Call, ...]) -> Delegation | Conclude:
     """A conclusion has passed its checks. A delegation comes with all that its brief is to be checked against."""
     progress, customer, policy = Progress(calls, situation.spent), situation.customer, situation.policy
-    allowed, left_to_staff = _split_by_rollout(case, situation)
+    allowed, left_to_staff = _split_by_rollout(case, situation, progress)
     decision = exposed("decision", decide(allowed, customer, progress, policy))
     if isinstance(decision, Delegate):
         dossier = dossier_for(decision.agent, allowed, customer, progress, policy)
@@ -79,10 +79,11 @@ def conclude(case: Case, conclusion: Conclude, pledges: Pledges, policy: Policy)
     return Ending(reply, handover, after)
 
 
-def _split_by_rollout(case: Case, situation: Situation) -> tuple[Case, list[Escalate]]:
+def _split_by_rollout(case: Case, situation: Situation, progress: Progress) -> tuple[Case, list[Escalate]]:
     """The case as far as triage may work it, and the requests of the kinds that are switched off."""
     off = {*situation.switched_off} - FOR_STAFF.keys()
-    left = [matter for matter in case.standing(Standing.OPEN) if matter.request.intent in off]
+    begun = {entry.request_id for entry in progress.entries}  # Before the switch was turned.
+    left = [m for m in case.standing(Standing.OPEN) if m.request.intent in off and m.request.id not in begun]
     for matter in left:
         case = case.with_matter(matter, standing=Standing.WITH_STAFF)
     reason = "Triage is switched off for this kind of request."
@@ -100,9 +101,11 @@ def _reading(message: Incoming) -> Reading:
 
 def _after_message(before: Case, message: Incoming, reading: Reading) -> Case:
     before = silence.resumed(before, reading, message.sent_at)
+    if message.is_stale:
+        before = before.but(question=None, offered_a_person=False)
     if message.about and not before.matters:
         reading = clicks.aimed_at(message.about, reading)
     after = exposed("case", hear_message(before, reading, message.message_id, message.sent_at))
     verdict = judge(TRIAGE, MEMORY_CHECKS, before, reading, produced("case", after))
     require(verdict, receiver="memory", reason="Work the new message into the case", payload=after)
-    return after
+    return closing.answered_by_a_person(after) if message.is_handled else after

@@ -24,6 +24,8 @@ class Incoming(Contract):
     text: str
     sent_at: datetime
     click: Click | None = None
+    is_handled: bool = False  # A person has answered it already.
+    is_stale: bool = False  # It was written before our last reply, and confirmed after it.
     has_enclosures: bool = False  # Files, or quoted or forwarded text. Triage reads none of them.
     about: Target | None = None  # The purchase that the customer chose when they opened the ticket.
 

@@ -20,7 +20,7 @@ def once(
     request: HttpRequest, idempotency_key: str | None, status: int, act: Callable[[], BaseModel], now: datetime
 ) -> HttpResponse:
     """The answer commits with the effect. So a twin waits for the first call, and a refused call can be sent again."""
-    if idempotency_key is None:
+    if not idempotency_key:
         return _response(act(), status)
     canonical = json.dumps([request.path, json.loads(request.body)], sort_keys=True)
     fields = {"request_digest": hashlib.sha256(canonical.encode()).hexdigest(), "created_at": now}

@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 from uuid import UUID
 
@@ -7,25 +6,24 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from ninja import Header, NinjaAPI, Query, Swagger
-from ninja.pagination import CursorPagination, paginate
 
 from approvals.models import Approval, State
 from handoffs.models import Handoff
 from ledger.file_format import LedgerFile
 from ledger.importing import import_ledger
-from ledger.models import email_key
 from support.api import schemas
 from support.api.access import key_of, needs
 from support.api.errors import explain_errors
 from support.api.idempotency import once
 from support.api.models import Scope
+from support.api.paging import paged
 from support.api.schemas import NewMessage, NewTicket, TicketOut
 from support.tickets import intake
 from support.tickets.attachments import download
-from support.tickets.models import Attachment, Message, Status, Ticket
+from support.tickets.models import Attachment, Message, Status, Ticket, of_the_address
 
 M = TypeVar("M", bound=Model)
-IdempotencyKey = Annotated[str | None, Header(alias="Idempotency-Key", pattern=r"^[ -~]{1,255}$")]
+IdempotencyKey = Annotated[str | None, Header(alias="Idempotency-Key", pattern=r"^[ -~]{0,255}$")]
 Address = Annotated[str | None, Query(max_length=254, pattern=r"^[^\x00]*$")]
 ERRORS: dict[Any, Any] = {frozenset({400, 401, 403, 404, 409, 413, 422, 429}): schemas.ErrorOut}
 FILE = {"responses": {200: {"description": "OK", "content": {"application/octet-stream": {}}}}}
@@ -37,10 +35,6 @@ api = NinjaAPI(
     docs=Swagger(settings={"validatorUrl": None}),  # Else the page would call on a site of Swagger's.
 )
 explain_errors(api)
-
-
-def paged(*ordering: str) -> Callable[..., Any]:
-    return paginate(CursorPagination, ordering=ordering, page_size=50, max_page_size=200)
 
 
 @api.post("/tickets", response={201: TicketOut, **ERRORS}, tags=["tickets"], **needs(Scope.WRITE_TICKETS))
@@ -66,7 +60,8 @@ def create_ticket(request: HttpRequest, payload: NewTicket, idempotency_key: Ide
 def list_tickets(
     request: HttpRequest, status: Status | None = None, customer_email: Address = None
 ) -> QuerySet[Ticket]:
-    return _having(Ticket.objects.defer("case"), status=status, email_key=customer_email and email_key(customer_email))
+    tickets = Ticket.objects.defer("case").select_related("customer")
+    return _having(tickets if customer_email is None else tickets.filter(of_the_address(customer_email)), status=status)
 
 
 @api.get("/tickets/{ticket_id}", response={200: TicketOut, **ERRORS}, tags=["tickets"], **needs(Scope.READ_TICKETS))

@@ -96,22 +96,23 @@ class ApprovalOut(RootModel[RefundOut | CancellationOut]):
 class TicketSummaryOut(Output):
     id: UUID
     status: Status
-    customer_email: str
+    customer_email: str = Field(validation_alias="present_email")
     subject: str
     created_at: datetime
     abandoned: bool = Field(description="The customer never answered a question.")
 
 
 class TicketOut(TicketSummaryOut):
-    messages: list[MessageOut]
+    messages: list[MessageOut] = Field(description=f"Empty without the scope {Scope.READ_TICKETS}.")
     handoffs: list[HandoffOut] = Field(description=f"Empty without the scope {Scope.READ_HANDOFFS}.")
     approvals: list[ApprovalOut] = Field(description=f"Empty without the scope {Scope.READ_APPROVALS}.")
 
     @classmethod
     def of(cls, ticket: Ticket, scopes: Collection[str] = Scope.values) -> "TicketOut":
         """The status was read first. So if it is not `working`, the lists hold all that the run stored."""
+        messages = ticket.messages.defer("stripped").prefetch_related("attachments")
         lists: dict[str, Any] = {
-            "messages": ticket.messages.defer("stripped").prefetch_related("attachments"),
+            "messages": messages if Scope.READ_TICKETS in scopes else [],
             "handoffs": ticket.handoffs.defer("brief", "finding") if Scope.READ_HANDOFFS in scopes else [],
             "approvals": ticket.approvals if Scope.READ_APPROVALS in scopes else [],
         }

@@ -1,55 +1,52 @@
 """Triage as the owner of a ticket's runs. The decisions are in `agents.triage`; this stores their effects."""
 
-import re
 from contextlib import suppress
 from datetime import datetime
 from typing import Literal
 
 from django.db import transaction
 
-from agents.contracts import Intent, Target
+from agents.contracts import Intent
 from agents.refunds.contracts import DEFAULT_POLICY, Policy, RefundsFinding
 from agents.triage import closing, turn
-from agents.triage.case import Case, Remark, Standing, Update
+from agents.triage.case import Case, Remark, Standing
 from agents.triage.decisions import Cause, Conclude, Customer
 from agents.triage.replies.letter import passed_to_a_person
-from agents.triage.turn_records import Click, Inbox, Incoming, Pledges, Situation, Withdrawals
+from agents.triage.turn_records import Inbox, Pledges, Situation, Withdrawals
 from approvals.proposals import add_caution
-from approvals.states import ApprovalChanged
 from handoffs import hops, runs
 from handoffs.contracts import Summary
 from handoffs.models import Event, Run
 from handoffs.recording import given
 from ledger.reservations import lock_records
 from support.desk import money
+from support.desk.inbox import inbox_of
 from support.notices.raising import notify_of_escalation
+from support.tickets import drafts
 from support.tickets.models import Message, Rollout, Ticket
-from support.tickets.replying import add_to_draft, send_reply
+from support.tickets.replying import send_reply
 from support.tickets.rollout import intents_in
-from support.tickets.staff_actions import HandedBack, wake_triage
+from support.tickets.staff_actions import wake_triage
 from support.tickets.status import save_with_status
-
-FORWARDED = re.compile(r"(?i)(fwd?|wg|tr|rv) ?:")  # Such a subject is someone else's words.
 
 
 class TicketOwner:
     def read(self, run: Run, events: list[Event]) -> list[turn.Heard]:
-        items = tuple(item for event in events if event.kind != HandedBack.kind and (item := _item(event)))
-        return turn.read(given("inbox", Inbox, lambda: Inbox(items=items), version=f"triage {turn.VERSION}"))
+        return turn.read(given("inbox", Inbox, lambda: inbox_of(events), version=f"triage {turn.VERSION}"))
 
     def absorb(self, run: Run, readings: list[turn.Heard], now: datetime) -> None:
         ticket, stored = _load(run)
-        if ticket.draft and any(isinstance(heard, tuple) for heard in readings):
-            stored = stored.but(question=None, offered_a_person=False)  # No message answers what was never sent.
+        if has_a_message := any(isinstance(heard, tuple) for heard in readings):
+            stored = drafts.before_a_message(ticket, stored)
 
         def withdraw(case: Case) -> Withdrawals:
             # At once, in the transaction that marks the message as read: nobody can approve in between.
             return given("withdrawals", Withdrawals, lambda: money.withdraw_unwanted(case, ticket, now))
 
         case = turn.remember(given("stored case", Case, lambda: stored), readings, withdraw)
-        if case.remark:  # Only a message leaves one.
+        if has_a_message:
             money.requote(ticket, case, now)
-            if case.remark != Remark.THANKS or case.standing(Standing.OPEN):
+            if case.remark not in (None, Remark.THANKS) or case.standing(Standing.OPEN):
                 _reopen(ticket)
         ticket.case = case.stored()
         ticket.save()
@@ -89,24 +86,6 @@ class TicketOwner:
         save_with_status(ticket, now)
 
 
-def _item(event: Event) -> Incoming | Update | None:
-    if event.kind == ApprovalChanged.kind:
-        return money.update_for(ApprovalChanged.model_validate(event.payload))
-    message_id = runs.MessageArrived.model_validate(event.payload).message_id
-    message = Message.objects.select_related("ticket").get(id=message_id)
-    is_first = not message.ticket.messages.filter(id__lt=message.id).exists()
-    subject = message.ticket.subject if is_first and not FORWARDED.match(message.ticket.subject) else ""
-    return Incoming(
-        message_id=message.id,
-        subject=subject,
-        text=message.body,
-        sent_at=message.created_at,
-        has_enclosures=not message.body and bool(message.stripped or message.attachments.exists()),
-        click=Click.model_validate(message.click) if message.click else None,
-        about=Target.model_validate(message.ticket.about) if message.ticket.about else None,
-    )
-
-
 def _reopen(ticket: Ticket) -> None:
     ticket.reopened |= ticket.resolved_at is not None
     ticket.resolved_at, ticket.helped, ticket.abandoned = None, None, False
@@ -135,7 +114,8 @@ def _conclude(run: Run, ticket: Ticket, case: Case, conclusion: Conclude, policy
     ending = turn.conclude(case, conclusion, pledges, policy)
     if ending.handover:
         _escalate(run, ticket, *ending.handover, now)
-    _reply(run, ticket, ending.reply, _spoken_of(case, conclusion), now)
+    asks = bool(conclusion.question or conclusion.asks_how_to_help)
+    _reply(run, ticket, ending.reply, _spoken_of(case, conclusion), now, asks=asks)
     _close(run, ticket, ending.case, "concluded", now)
 
 
@@ -159,9 +139,9 @@ def _escalate(run: Run, ticket: Ticket, summary: Summary, cause: Cause, now: dat
     ticket.expect_a_person(now)
 
 
-def _reply(run: Run, ticket: Ticket, body: str, about: set[Intent], now: datetime) -> None:
+def _reply(run: Run, ticket: Ticket, body: str, about: set[Intent], now: datetime, *, asks: bool = False) -> None:
     if body and (ticket.draft or about.intersection(intents_in(Rollout.Mode.DRAFT))):
-        add_to_draft(ticket, body, now)
+        drafts.add_to_draft(ticket, body, now, ends_in_a_question=asks)
     elif body:
         send_reply(ticket, Message.Author.TRIAGE, body, now, run=run)
 
@@ -169,7 +149,9 @@ def _reply(run: Run, ticket: Ticket, body: str, about: set[Intent], now: datetim
 def _close_in_silence(run: Run, ticket: Ticket, case: Case, now: datetime) -> None:
     """Requests that no person has answered stay open, for when the ticket is handed back."""
     runs.close_run(run, "taken_over", now)
-    ticket.case = (closing.handed_over(case) if _is_handled(run, ticket) else case.but(remark=None)).stored()
+    if _is_handled(run, ticket):
+        case = closing.answered_by_a_person(case)
+    ticket.case = (case.but(remark=None) if case.remark == Remark.THANKS else case).stored()
     if not ticket.taken_over_by_id:
         wake_triage(ticket, now)
     save_with_status(ticket, now)

@@ -1,8 +1,8 @@
-"""What holds for every request: a limit on its size, and a content security policy."""
+"""What holds for every request: limits on its size and address, and a content security policy."""
 
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import render
 
 from support.api.errors import error, is_for_the_api
@@ -31,6 +31,17 @@ def content_security_policy(get_response: Handler) -> Handler:
         response = get_response(request)
         response.setdefault("Content-Security-Policy", ADMIN_POLICY if request.path.startswith("/admin/") else POLICY)
         return response
+
+    return middleware
+
+
+def no_nul(get_response: Handler) -> Handler:
+    """PostgreSQL cannot compare with one, and the admin hands its query string to the database."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path.startswith("/admin/") and "%00" in request.get_full_path():
+            return HttpResponseBadRequest("The address holds a NUL character.", content_type="text/plain")
+        return get_response(request)
 
     return middleware
 

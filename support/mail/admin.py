@@ -5,6 +5,7 @@ from typing import Any, cast
 from django.contrib import admin, messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
@@ -31,6 +32,14 @@ class OutboxAdmin(InboxPageAdmin[OutgoingMail]):
     list_filter = ("state", "kind")
     search_fields = ("to",)
     ordering = ("-created_at",)
+    actions = ("send_again",)  # type: ignore[assignment]
+
+    @admin.action(description="Try to send the selected mail", permissions=["answer"])
+    def send_again(self, request: HttpRequest, mails: QuerySet[OutgoingMail]) -> None:
+        self.message_user(request, f"Back in the queue: {outbox.send_again(mails, timezone.now())}.")
+
+    def has_answer_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("tickets.answer_ticket")
 
     @admin.display(ordering="state")
     def delivery(self, mail: OutgoingMail) -> str:
@@ -45,7 +54,7 @@ class OutboxAdmin(InboxPageAdmin[OutgoingMail]):
     def act(self, request: HttpRequest, mail: OutgoingMail) -> HttpResponse:
         if not request.user.has_perm("tickets.answer_ticket"):
             raise PermissionDenied
-        if outbox.send_again(mail, timezone.now()):
+        if outbox.send_again(OutgoingMail.objects.filter(id=mail.id), timezone.now()):
             messages.success(request, "It is back in the queue.")
         return redirect(request.path)
 

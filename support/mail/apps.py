@@ -7,5 +7,5 @@ class MailConfig(AppConfig):
     name = "support.mail"
 
     def ready(self) -> None:
-        for module in ("letters", "providers"):  # Connects their receivers.
+        for module in ("letters", "links", "providers"):  # Connects their receivers.
             import_module(f"support.mail.{module}")

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from ledger.models import email_key
 from support.guards.rates import Rate, TooOften
-from support.mail.models import IncomingMail
+from support.mail.models import IncomingMail, OutgoingMail
 from support.tickets.models import Ticket
 
 DAY = timedelta(days=1)
@@ -16,9 +16,9 @@ TO_STRANGERS_AT_ONE_DOMAIN = Rate("automatic mail to strangers at one domain", 1
 TO_ALL_STRANGERS = Rate("automatic mail to strangers", 100, DAY)
 
 
-def may_answer(mail: IncomingMail, ticket: Ticket, now: datetime) -> bool:
+def may_answer(mail: IncomingMail, answer: OutgoingMail, ticket: Ticket, now: datetime) -> bool:
     address = email_key(ticket.address)
-    counted = [(TO_ONE_ADDRESS, address)]
+    counted = [(TO_ONE_ADDRESS, f"{answer.kind} {address}")]  # By kind, so that forged mail cannot use up the replies.
     if ticket.customer_id is None:
         if mail.answers_anothers_mail:
             return False

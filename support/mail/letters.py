@@ -1,7 +1,6 @@
 """Writing mail to customers, in the transaction that calls for it."""
 
 import re
-import secrets
 from datetime import datetime
 from typing import Any
 
@@ -12,9 +11,12 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from handoffs.pages import subject_url
 from support.mail import links
 from support.mail.caps import may_answer
-from support.mail.models import IncomingMail, OutgoingMail
+from support.mail.models import IncomingMail, OutgoingMail, new_reply_token
+from support.notices.models import Kind as NoticeKind
+from support.notices.raising import notify
 from support.tickets.models import Message, Ticket
 from support.tickets.signals import message_added
 
@@ -33,7 +35,9 @@ def mail_what_is_due(message: Message, now: datetime, **kwargs: Any) -> None:
     elif message.author != Message.Author.CUSTOMER and ticket.by_mail:
         link = f"{settings.BASE_URL}{reverse('portal:ticket', args=[ticket.id])}"
         mail = OutgoingMail(
-            kind=Kind.REPLY, subject=_subject(ticket), body=_text("reply", text=message.body, link=link)
+            kind=Kind.REPLY,
+            subject=_subject(ticket),
+            body=_text("reply", text=message.body, link=link, has_held=ticket.messages.filter(held=True).exists()),
         )
         mail.is_automatic = message.staff_id is None
         _post_on_ticket(mail, message, ticket.messages.filter(author=Message.Author.CUSTOMER, held=False).last(), now)
@@ -48,12 +52,16 @@ def mail_a_sign_in_link(address: str, ticket: Ticket | None, now: datetime) -> N
 
 def _post_on_ticket(mail: OutgoingMail, message: Message, answered: Message | None, now: datetime) -> None:
     ticket = message.ticket
-    mail.ticket, mail.message, mail.to, mail.reply_token = ticket, message, ticket.address, secrets.token_hex(16)
+    mail.ticket, mail.message, mail.to, mail.reply_token = ticket, message, ticket.address, new_reply_token()
     mail.created_at = mail.due_at = now
     if answered and (theirs := IncomingMail.objects.filter(message=answered).first()):
         mail.references = " ".join([*theirs.references.split()[-9:], theirs.header_id]).strip()
-        if mail.is_automatic and not may_answer(theirs, ticket, now):
+        if mail.is_automatic and not may_answer(theirs, mail, ticket, now):
             mail.state, mail.due_at = State.CAPPED, None
+            if mail.kind == Kind.REPLY and ticket.customer_id:
+                text = f"Ticket {ticket.reference}: a reply was not mailed, as the address has had too many today."
+                key = f"{NoticeKind.MAIL_UNDELIVERED}:{ticket.key}:{now.date()}"
+                notify(NoticeKind.MAIL_UNDELIVERED, key, text, subject_url(ticket.key), now)
     mail.save()
 
 

@@ -1,12 +1,17 @@
 """Single-use links, which prove that someone reads the mail of an address."""
 
 import hashlib
+import re
 import secrets
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
+from django.db.models import Q
+from django.dispatch import receiver
 from django.urls import reverse
 
+from ledger.importing import addresses_changed
 from ledger.models import email_key
 from support.mail.models import Link, OutgoingMail
 from support.tickets.models import Message, Ticket
@@ -28,6 +33,18 @@ def find_link(token: str, now: datetime) -> Link | None:
     link = Link.objects.filter(digest=_digest(token), expires_at__gt=now).first()
     has_moved = link and link.message and email_key(link.message.ticket.address) != email_key(link.address)
     return None if has_moved else link
+
+
+def is_live(mail: OutgoingMail, now: datetime) -> bool:
+    """Whether the link in this mail would still work."""
+    return any(find_link(token, now) for token in re.findall(r"/link/([\w-]+)/", mail.body))
+
+
+@receiver(addresses_changed)
+def revoke_tokens(old_addresses: dict[str, str], **kwargs: Any) -> None:
+    """For good, even if the address later changes back."""
+    OutgoingMail.objects.filter(ticket__customer__in=old_addresses).exclude(reply_token="").update(reply_token="")
+    Link.objects.filter(Q(ticket__customer__in=old_addresses) | Q(address__in=old_addresses.values())).delete()
 
 
 def use_up(link: Link) -> bool:

@@ -1,3 +1,4 @@
+import secrets
 import uuid
 
 from django.db import models
@@ -49,6 +50,10 @@ class RawMail(models.Model):
 
     def __str__(self) -> str:
         return f"Raw text of mail {self.mail_id}"
+
+
+def new_reply_token() -> str:
+    return secrets.token_hex(16)
 
 
 class OutgoingMail(Retried):

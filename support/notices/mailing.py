@@ -3,7 +3,6 @@
 import logging
 from datetime import datetime, timedelta
 
-from anymail.exceptions import AnymailError
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.mail import EmailMessage
@@ -49,8 +48,8 @@ def _attempt(mailing: Mailing, now: datetime) -> bool:
         return True
     try:
         _message(mailing, recipients).send()
-    except (OSError, AnymailError) as error:  # Every SMTP error is an OSError.
-        logger.warning("Attempt %d to mail staff failed: %s", attempts, error)
+    except Exception as error:  # A back end may raise anything.
+        logger.warning("Attempt %d to mail staff failed: %s", attempts, type(error).__name__)
         if attempts >= MAX_ATTEMPTS:
             row.update(state=Mailing.State.FAILED, due_at=None)
         return False

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from django.conf import settings
-from django.core.exceptions import ImproperlyConfigured
 from django.core.mail import get_connection
 
 from support.mail.mailbox import FAILURES, opened_mailbox
@@ -31,5 +30,7 @@ def _sending() -> Diagnosis:
             is_smtp = ".smtp." in settings.EMAIL_BACKEND
             text = "The server takes our connection." if is_smtp else "Its back end loads. The key was not tried."
             return Diagnosis("ok", "mail out", text)
-    except (OSError, ImportError, ImproperlyConfigured) as error:
+    except UnicodeError:
+        return Diagnosis("FAIL", "mail out", "A mail setting holds a character beyond ASCII.")
+    except Exception as error:  # A back end may raise anything.
         return Diagnosis("FAIL", "mail out", f"Check the mail settings. The error was: {error}")

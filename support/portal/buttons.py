@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from pydantic import ValidationError
+
 from agents.triage.case import Case
 from agents.triage.turn_records import Click
 from handoffs import runs
@@ -23,9 +25,13 @@ class Answer(NamedTuple):
 
 def answers_on(ticket: Ticket) -> list[Answer]:
     """The answers to triage's question, while that is the last thing said."""
-    if ticket.case.get("question") is None or ticket.taken_over_by_id or ticket.draft or runs.has_live_run(ticket.key):
+    is_open = ticket.case.get("question") is not None and not (ticket.taken_over_by_id or ticket.draft_question)
+    if not is_open or runs.has_live_run(ticket.key):
         return []
-    case, asked = Case.model_validate(ticket.case), ticket.messages.filter(held=False).last()
+    try:
+        case, asked = Case.model_validate(ticket.case), ticket.messages.filter(held=False).last()
+    except ValidationError:
+        return []
     if not (case.asked_about and ticket.customer_id and asked and asked.author == Message.Author.TRIAGE):
         return []
     if case.awaits_a_yes or len(case.candidates) == 1:
@@ -53,7 +59,8 @@ def may_ask_for_a_person(ticket: Ticket) -> bool:
 def ask_for_a_person(ticket: Ticket, now: datetime) -> None:
     with locked(ticket):
         last = ticket.messages.last()
-        if may_ask_for_a_person(ticket) and not (last and last.click and last.body == FOR_A_PERSON):
+        is_under_way = last and last.click and last.body == FOR_A_PERSON and runs.has_live_run(ticket.key)
+        if may_ask_for_a_person(ticket) and not is_under_way:
             _say(ticket, FOR_A_PERSON, Click(wants_a_person=True), now)
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from approvals.models import Approval, Payout, State
-from support.tickets.models import Ticket
+from support.tickets.models import Message, Ticket
 
 ENDINGS: dict[str, str] = {
     State.REJECTED: "Not approved",
@@ -32,7 +32,9 @@ def progress_on(ticket: Ticket) -> list[Progress]:
 
 
 def _is_shown(approval: Approval, ticket: Ticket) -> bool:
-    return approval.is_known_to_the_customer and not (ticket.draft and not approval.gateway)
+    """Not while the reply that would first tell of it is still a draft."""
+    told = ticket.messages.filter(author=Message.Author.TRIAGE, created_at__gte=approval.created_at)
+    return approval.is_known_to_the_customer and bool(approval.gateway or not ticket.draft or told.exists())
 
 
 def _progress(approval: Approval) -> Progress:

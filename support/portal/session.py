@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
 
-from ledger.models import Customer, email_key
+from ledger.models import Customer
 from ledger.queries import customer_with_email
-from support.tickets.models import Ticket
+from support.tickets.models import Ticket, of_the_address
 
 SESSION_KEY = "address"
 
@@ -30,10 +30,7 @@ class Viewer:
 
     @property
     def tickets(self) -> QuerySet[Ticket]:
-        key = email_key(self.address)
-        return Ticket.objects.filter(
-            Q(customer__in=Customer.objects.filter(email_key=key)) | Q(customer=None, email_key=key)
-        )
+        return Ticket.objects.filter(of_the_address(self.address))
 
 
 def sign_in(request: HttpRequest, who: Customer | str) -> None:

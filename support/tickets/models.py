@@ -9,7 +9,7 @@ from django.utils.text import Truncator
 from agents.contracts import Intent
 from approvals.models import Approval
 from handoffs.models import Handoff, Run
-from ledger.models import Customer
+from ledger.models import Customer, email_key
 
 MESSAGES_QUOTED = 8
 NO_REQUEST = "none"
@@ -24,6 +24,12 @@ class Status(models.TextChoices):
     WAITING_APPROVAL = "waiting_approval"
     WAITING_PAYOUT = "waiting_payout"
     RESOLVED = "resolved"
+
+
+def of_the_address(address: str) -> Q:
+    """The tickets of whoever has this address now."""
+    key = email_key(address)
+    return Q(customer__in=Customer.objects.filter(email_key=key)) | Q(customer=None, email_key=key)
 
 
 class Ticket(models.Model):
@@ -47,6 +53,7 @@ class Ticket(models.Model):
     # A person has dealt with the events up to this one, so a run that read no later one says nothing.
     handled_event = models.PositiveBigIntegerField(default=0)
     draft = models.TextField(blank=True)  # What triage would have sent. It waits for staff.
+    draft_question = models.TextField(blank=True)  # The paragraph of the draft that asks something.
 
     unconfirmed = models.BooleanField(default=False)  # Its every message waits for the customer to confirm it.
     silent_since = models.DateTimeField(null=True)  # Set while it waits for the customer.
@@ -89,6 +96,11 @@ class Ticket(models.Model):
     def address(self) -> str:
         """Where replies go. Once there is an account, that is only ever its address on file."""
         return self.customer.email if self.customer else self.customer_email
+
+    @property
+    def present_email(self) -> str:
+        """The address as it was given, unless the one on file has changed since."""
+        return self.address if self.customer and self.customer.email_key != self.email_key else self.customer_email
 
     @property
     def key(self) -> str:

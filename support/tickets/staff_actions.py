@@ -10,7 +10,7 @@ from django.db.models import Max
 from pydantic import ValidationError
 
 from agents.triage.case import Case, Standing
-from agents.triage.closing import handed_over
+from agents.triage.closing import answered_by_a_person
 from handoffs import runs
 from handoffs.models import Event
 from ledger.models import Customer
@@ -41,30 +41,27 @@ class CustomerWroteAgain(NotNow):
 def reply(ticket: Ticket, *, actor: User, body: str, now: datetime, last_seen_message: int | None = None) -> None:
     """Replying takes the ticket over, and counts as the answer to all that the customer has asked so far."""
     with _acting(ticket, actor, now):
-        _require_seen(ticket, last_seen_message)
+        require_seen(ticket, last_seen_message)
         _take(ticket, actor, now)
         send_reply(ticket, Message.Author.STAFF, checked_body(body), now, staff=actor)
-        _mark_handled(ticket)
+        _mark_handled(ticket, with_a_question="?" in body)
 
 
-def send_draft(ticket: Ticket, *, actor: User, draft: str, last_seen_message: int, now: datetime) -> None:
+def send_draft(ticket: Ticket, *, actor: User, now: datetime) -> None:
     """Send triage's words as they are. Triage keeps the ticket, and so understands an answer to its question."""
     with _acting(ticket, actor, now):
-        _require_seen(ticket, last_seen_message)
-        if not draft or ticket.draft != draft:
-            raise NotNow("The draft has changed, or has been sent: read the ticket again.")
+        if not ticket.draft:
+            raise NotNow("There is no draft.")
         _require_triage_at_rest(ticket)
-        send_reply(ticket, Message.Author.TRIAGE, draft, now, staff=actor)
-        ticket.draft = ""
+        send_reply(ticket, Message.Author.TRIAGE, ticket.draft, now, staff=actor)
+        ticket.draft = ticket.draft_question = ""
         clear_escalations(ticket.key, cause="draft")
-        if not (ticket.escalated or ticket.taken_over_by_id):
-            ticket.reply_due_at = None
 
 
 def resolve(ticket: Ticket, *, actor: User, last_seen_message: int, now: datetime) -> None:
     """End the person's part. Approvals carry on, and triage answers any later message."""
     with _acting(ticket, actor, now):
-        _require_seen(ticket, last_seen_message)
+        require_seen(ticket, last_seen_message)
         _mark_handled(ticket)
         ticket.unconfirmed = False
         _release(ticket, now)
@@ -115,12 +112,9 @@ def link_customer(ticket: Ticket, *, actor: User, customer: Customer, now: datet
         _take(ticket, actor, now)
         _record(ticket, actor, f"linked the ticket, from {ticket.customer_email}, to {customer} ({customer.id})", now)
         ticket.customer, ticket.customer_email, ticket.email_key = customer, customer.email, customer.email_key
-        ticket.case, ticket.escalated, ticket.draft = {}, False, ""
+        ticket.case, ticket.escalated, ticket.draft, ticket.draft_question = {}, False, "", ""
         ticket.expect_a_person(now)
-        last_reply = ticket.messages.filter(author=Message.Author.STAFF).last()
-        for message in ticket.messages.filter(
-            author=Message.Author.CUSTOMER, id__gt=last_reply.id if last_reply else 0
-        ):
+        for message in ticket.messages.filter(author=Message.Author.CUSTOMER):
             runs.publish(ticket.key, runs.MessageArrived(message_id=message.id), now)
 
 
@@ -128,7 +122,7 @@ def wake_triage(ticket: Ticket, now: datetime) -> None:
     """Open a run, if triage has anything to work or to tell and none is live."""
     with suppress(ValidationError):
         case = Case.model_validate(ticket.case)
-        if (case.updates or case.standing(Standing.OPEN)) and not runs.has_live_run(ticket.key):
+        if (case.updates or case.remark or case.standing(Standing.OPEN)) and not runs.has_live_run(ticket.key):
             runs.publish(ticket.key, HandedBack(), now)
 
 
@@ -141,7 +135,7 @@ def _acting(ticket: Ticket, actor: User, now: datetime) -> Iterator[None]:
         save_with_status(ticket, now)
 
 
-def _require_seen(ticket: Ticket, last_seen_message: int | None) -> None:
+def require_seen(ticket: Ticket, last_seen_message: int | None) -> None:
     written = ticket.messages.filter(author=Message.Author.CUSTOMER, held=False)
     if last_seen_message is not None and written.filter(id__gt=last_seen_message).exists():
         raise CustomerWroteAgain
@@ -158,11 +152,12 @@ def _take(ticket: Ticket, actor: User, now: datetime) -> None:
         ticket.taken_over_by = ticket.assignee = actor
 
 
-def _mark_handled(ticket: Ticket) -> None:
+def _mark_handled(ticket: Ticket, *, with_a_question: bool | None = None) -> None:
     with suppress(ValidationError):  # A person must be able to answer even when triage's memory is broken.
-        ticket.case = handed_over(Case.model_validate(ticket.case)).stored()
+        ticket.case = answered_by_a_person(Case.model_validate(ticket.case), with_a_question=with_a_question).stored()
     ticket.handled_event = Event.objects.filter(subject_id=ticket.key).aggregate(last=Max("id"))["last"] or 0
-    ticket.escalated, ticket.draft, ticket.reply_due_at, ticket.needed_a_person = False, "", None, True
+    ticket.escalated, ticket.abandoned, ticket.needed_a_person = False, False, True
+    ticket.draft, ticket.draft_question, ticket.reply_due_at = "", "", None
 
 
 def _release(ticket: Ticket, now: datetime) -> None:

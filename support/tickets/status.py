@@ -30,6 +30,8 @@ def save_with_status(ticket: Ticket, now: datetime | None = None) -> None:
     now, awaits_an_answer = now or timezone.now(), _awaits_an_answer(ticket)
     ticket.status = _status(ticket, awaits_an_answer)
     ticket.silent_since = (ticket.silent_since or now) if awaits_an_answer else None
+    if not (ticket.escalated or ticket.draft or ticket.taken_over_by_id):
+        ticket.reply_due_at = None
     ticket.needed_a_person |= ticket.status == Status.WITH_STAFF
     if ticket.status == Status.RESOLVED:
         ticket.resolved_at = ticket.resolved_at or now
@@ -47,7 +49,9 @@ def mark_working(run: Run, **kwargs: Any) -> None:
 
 
 def _awaits_an_answer(ticket: Ticket) -> bool:
-    if ticket.taken_over_by_id or ticket.draft:
+    if ticket.taken_over_by_id:
+        return ticket.case.get("after_staff") == "question" and ticket.reply_due_at is None
+    if ticket.draft:
         return False
     # The case is not validated here: a ticket must reach staff even if its stored case is what failed.
     has_asked = ticket.case.get("question") is not None and not ticket.case.get("abandoned")

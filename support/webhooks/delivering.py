@@ -13,22 +13,23 @@ from urllib3.exceptions import ConnectTimeoutError, HTTPError
 from handoffs.threads import Overdue, call_within
 from support.notices.models import Kind
 from support.notices.raising import clear, notify
-from support.retrying import claim_due
+from support.retrying import ATTEMPTS_BEFORE_A_NOTICE, claim_due
 from support.webhooks.destinations import Destination, NotAllowed, destination_of
 from support.webhooks.models import Delivery, Endpoint
 
 State = Delivery.State
 TIMEOUT = 15
 REST = timedelta(minutes=1)  # An endpoint that does not answer must not hold up the others with each of its events.
-ATTEMPTS_BEFORE_A_NOTICE = 3
 KEPT_FOR = timedelta(days=7)
 
 
 def deliver_webhooks(now: datetime) -> None:
     """Any number of processes may do this at once."""
+    started = time.monotonic()
     for endpoint in Endpoint.objects.filter(is_active=True).exclude(resting_until__gt=now):
-        for delivery in claim_due(endpoint.deliveries.all(), now):
-            if not _attempt(delivery, endpoint, now):
+        by_now = now + timedelta(seconds=time.monotonic() - started)  # Slow endpoints must not shorten a lease.
+        for delivery in claim_due(endpoint.deliveries.all(), by_now):
+            if not _attempt(delivery, endpoint, by_now):
                 break
 
 
@@ -64,7 +65,13 @@ def _attempt(delivery: Delivery, endpoint: Endpoint, now: datetime) -> bool:
         its_row.update(**{"is_active": False} if is_gone else {"resting_until": now + REST})
     if is_gone or delivery.attempts >= ATTEMPTS_BEFORE_A_NOTICE:
         text = f"Webhook endpoint {endpoint.id} {'is switched off' if is_gone else 'is failing'}. {problem}"
-        notify(Kind.WEBHOOK_FAILING, key + ":gone" * is_gone, text, reverse("admin:webhooks_delivery_changelist"), now)
+        notify(
+            Kind.WEBHOOK_FAILING,
+            f"{key}:{delivery.id}" if is_gone else key,
+            text,
+            reverse("admin:webhooks_delivery_changelist"),
+            now,
+        )
     return status is not None and not is_gone
 
 

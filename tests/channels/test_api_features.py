@@ -1,5 +1,7 @@
 """Scopes, idempotency, paging, limits and the ledger. The ticket calls are in `tests/support/test_api.py`."""
 
+from base64 import b64encode
+
 import pytest
 from django.core.management import CommandError, call_command
 from django.test import Client
@@ -36,6 +38,18 @@ def test_a_ticket_holds_only_what_the_keys_scopes_allow(shop, write):
     ticket = write("Please refund the tuner")
     seen = holder("tickets:read").get(f"/api/v1/tickets/{ticket.id}").json()
     assert seen == ticket.ticket | {"handoffs": [], "approvals": []} != ticket.ticket
+    assert post(holder("tickets:write"), f"tickets/{ticket.id}/messages", {"body": "Hi"}).json()["messages"] == []
+
+
+def test_a_ticket_follows_its_customers_address(shop, db):
+    shop.load()
+    client = holder()
+    post(client, "tickets", HELLO)
+    shop.change("customers", "alice", email="new@example.com").load()
+    found = [
+        client.get(f"/api/v1/tickets?customer_email={email}").json()["results"] for email in (ALICE, "new@example.com")
+    ]
+    assert [[ticket["customer_email"] for ticket in tickets] for tickets in found] == [[], ["new@example.com"]]
 
 
 def test_a_call_sent_twice_acts_once(db):
@@ -104,6 +118,7 @@ def test_the_ledger_takes_upserts_whole_or_not_at_all(shop, db):
         ("delete", "tickets", 405, "method"),
         ("post", "approvals", 405, "method"),
         ("get", "tickets?cursor=nonsense", 422, "cursor"),
+        ("get", f"tickets?cursor={b64encode(b'p=0001-01-01T00:00:00%2B23:59').decode()}", 422, "cursor"),
         ("get", "tickets?status=open", 422, "status: Input should be"),
         ("get", "tickets?customer_email=%00", 422, "customer_email"),
         ("post", "ledger", 403, "ledger:write"),

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from django.utils import timezone
 
 from agents.contracts import Intent
@@ -26,6 +27,7 @@ def act(client, ticket, page=None, **fields):
     filled = {
         "seen": shown["last_message"],
         "draft": shown["draft_digest"],
+        "version": shown["version"],
         "body": shown["body"].replace("\n", "\r\n"),
     }
     return client.post(f"{INBOX}{ticket.id}/change/", filled | fields, follow=True).text
@@ -78,6 +80,47 @@ def test_handing_back_works_only_what_nobody_has_answered(shop, write, support):
     assert (row.status, waiting(row), "sub/2" in replies(row)[-1]) == ("resolved", [], True)
 
 
+@pytest.mark.parametrize(
+    ("said", "then", "status"),
+    [
+        ("Try a new battery.", "That did not work, it is still dead.", "with_staff"),
+        ("Shall I send a new one?", "Yes, thanks", "with_staff"),
+        ("Try a new battery.", "Thank you!", "resolved"),
+    ],
+)
+def test_what_follows_a_persons_reply_goes_back_to_a_person(shop, write, support, said, then, status):
+    shop.order().load()
+    resolved, held = write("Get me a human"), write("Get me a human")
+    act(support, resolved, body=said, resolve="")
+    act(support, held, body=said)
+    held.send(then)
+    at_rest()
+    act(support, held, hand_back="")
+    assert (resolved.say(then).status, at_rest(held.id).status) == (status, status)
+
+
+def test_a_later_message_does_not_revive_what_a_person_has_answered(shop, send, support, tamper, gate):
+    shop.order().plan().load()
+    tamper("billing", gate.before)
+    ticket = send("Please send my latest invoice")
+    gate.wait()
+    ticket.send("Please refund the tuner")
+    act(support, ticket, body="I have sent a new tuner.", resolve="")
+    ticket.send("Thanks!")
+    gate.open()
+    assert (waiting(at_rest()), at_rest().status) == ([], "resolved")
+
+
+def test_a_reply_sent_twice_goes_once_and_a_persons_question_is_abandoned_too(write, support):
+    asked, told = write("Get me a human"), write("Get me a human")
+    page = page_of(support, asked)
+    for _ in range(2):
+        act(support, asked, page, body="Which order is it?")
+    act(support, told, body="I am asking the courier.")
+    abandon_silent_tickets(later(days=8))
+    assert [(t.fetch().status, len(t.replies)) for t in (asked, told)] == [("resolved", 2), ("with_staff", 2)]
+
+
 def test_handing_back_does_not_drop_what_triage_gave_up_on(write, support):
     ticket = write("Get me a human")
     act(support, ticket, take_over="")
@@ -106,6 +149,7 @@ def test_a_linked_ticket_belongs_to_the_address_on_file_and_triage_can_work_it(s
     shop.order().load()
     (stranger := sign_in_as("work@example.org")).post("/tickets/", {"body": "Refund my order, except the guitar"})
     ticket = at_rest()
+    act(support, ticket, body="Which address is your account under?")
     assert "No customer has" in act(support, ticket, customer="nobody")
     act(support, ticket, customer="ALICE@example.com")
     assert (at_rest().status, waiting(ticket)) == ("with_staff", [])
@@ -127,7 +171,7 @@ def test_queues_go_by_status_assignee_and_deadline_and_search_finds_words(shop, 
     Ticket.objects.filter(id=second.id).update(reply_due_at=later(minutes=-1))
     assert listed(support, deadline="overdue") == [second.id]
     assert (listed(support, q="UKULELE alice@"), listed(support, q=done.id[:8])) == ([first.id], [done.id])
-    assert listed(support, q="100%_") == []
+    assert (listed(support, q="100%_"), support.get(INBOX, {"subject": "\0"}).status_code) == ([], 400)
 
 
 def test_an_intent_that_is_off_goes_to_staff_and_the_others_are_worked(shop, write):
@@ -154,9 +198,29 @@ def test_a_draft_waits_for_staff_and_its_question_can_then_be_answered(shop, wri
     stale = page_of(support, ticket)
     approve(ticket, approver)
     eventually(lambda: "has been paid" in at_rest(ticket.id).draft)
-    assert "draft has changed" in act(support, ticket, stale)
+    assert "has changed" in act(support, ticket, stale)
+    assert "has changed" in act(support, ticket, stale, body="", resolve="")
     act(support, ticket)
     assert (ticket.fetch().status, len(ticket.replies), at_rest(ticket.id).reply_due_at) == ("resolved", 2, None)
+
+
+def test_a_draft_loses_a_question_that_no_longer_stands(shop, write, support):
+    shop.order("5001", GUITAR).order("5002", TUNER).load()
+    set_rollout({Intent.REFUND_REQUEST: Rollout.Mode.DRAFT})
+    ticket = write("I would like a refund for my order")
+    assert "without resolving" in act(support, ticket, resolve="")
+    ticket.say("Never mind, please don't refund anything.")
+    assert at_rest().draft.startswith("No problem")
+
+
+def test_switching_an_intent_off_lets_a_run_under_way_finish(shop, send, tamper, gate):
+    shop.order().load()
+    tamper("refunds", gate.before)
+    ticket = send("Please refund the tuner")
+    gate.wait()
+    set_rollout({Intent.REFUND_REQUEST: Rollout.Mode.OFF})
+    gate.open()
+    assert ticket.settled().pending == [("ch_5001", 1550)]
 
 
 def test_an_edited_draft_is_the_persons_reply(shop, write, support):

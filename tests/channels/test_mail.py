@@ -78,6 +78,41 @@ def test_a_token_counts_only_from_the_address_on_file(asked, shop):
     assert receive(answer_to(asked, "Never mind, please don't refund.", sender="new@example.com")).message.held
     assert (waiting(at_rest(first.id)), first.messages.filter(held=False).count()) == ([1550], 2)
     assert Ticket.objects.count() == 3
+    shop.change("customers", "alice", email=ALICE).load()
+    assert receive(answer_to(asked, "Never mind, please don't refund it.")).message.held
+
+
+def test_a_reply_that_waits_follows_a_change_of_address(shop, desk, smtp):
+    shop.order().load()
+    receive(proved("Please refund the tuner"))
+    receive(letter("Refund the guitar"))
+    at_rest()
+    shop.change("customers", "alice", email="new@straße.example").load()
+    assert [sent(smtp)["To"], len(smtp)] == ["new@xn--strae-oqa.example", 1]
+
+
+def test_a_quoted_link_is_hidden_from_staff_and_the_customer_is_reminded_of_it(shop, desk, smtp):
+    shop.load()
+    receive(letter("Please refund the tuner"))
+    token = link_in(sent(smtp).get_content()).split("/")[2]
+    answer = receive(answer_to(smtp[0], f"Yes, that was me: /link/{token[:9]}\n{token[9:]}/")).message
+    assert token[9:] not in answer.body + answer.stripped
+    assert "still waits for you to confirm" in sent(smtp).get_content()
+
+
+@pytest.mark.parametrize("fault", [{"EMAIL_BACKEND": "no.such.Backend"}, {"EMAIL_USE_SSL": True}])
+def test_a_fault_in_our_set_up_is_shown_and_tried_again(db, client, smtp, settings, fault):
+    for name, value in fault.items():
+        setattr(settings, name, value)
+    client.post("/sign-in/", {"email": ALICE})
+    for minutes in (0, 2, 5):
+        send_waiting_mail(later(minutes=minutes))
+    assert (OutgoingMail.objects.get().standing, Notice.objects.get().kind) == (
+        "Will be tried again",
+        "mailbox_failing",
+    )
+    send_waiting_mail(later(minutes=31))
+    assert "expired" in OutgoingMail.objects.get(state="failed").problem
 
 
 @pytest.mark.parametrize(
@@ -251,8 +286,8 @@ def test_the_outbox_tries_again_with_a_pause_and_one_bad_address_holds_up_no_oth
     assert [mail["To"] for mail in smtp] == [ALICE]
 
 
-def test_the_outbox_gives_up_in_the_end(db, client, smtp):
-    client.post("/sign-in/", {"email": ALICE})
+def test_the_outbox_gives_up_in_the_end(db, smtp):
+    OutgoingMail.objects.create(kind="reply", to=ALICE, body="Hello", created_at=timezone.now(), due_at=timezone.now())
     smtp.refusing = True
     for attempt in range(13):
         assert OutgoingMail.objects.get().state == "waiting"
@@ -328,7 +363,7 @@ def test_a_provider_brings_mail_takes_ours_and_reports_its_bounce(shop, desk, cl
         "TextBody": "Please refund the tuner ☹",
         "Headers": [{"Name": "Authentication-Results", "Value": PASSED}],
     }
-    assert (post("inbound", inbound, b"user:wrong"), post("inbound", "{"), RawMail.objects.count()) == (401, 400, 0)
+    assert (post("inbound", inbound, b"user:wrong"), RawMail.objects.count()) == (401, 0)
     assert (post("inbound", inbound), post("inbound", inbound), RawMail.objects.exists()) == (200, 200, True)
     receiving.read_waiting_mail(timezone.now())
     ticket = at_rest()
@@ -340,5 +375,13 @@ def test_a_provider_brings_mail_takes_ours_and_reports_its_bounce(shop, desk, cl
     bounce = {"RecordType": "Bounce", "Type": "HardBounce", "MessageID": "pm-1", "Details": "Unknown user"}
     assert post("tracking", bounce) == 200
     assert OutgoingMail.objects.filter(state="bounced").get().problem == "Unknown user"
+
+    long_id = f"<{'A' * 90}@outlook.example>"
+    odd = inbound | {"Attachments": [], "Headers": [{"Name": "References", "Value": f"<pm-1@x> {long_id}"}]}
+    from_nobody = odd | {"Headers": [{"Name": "Return-Path", "Value": "<>"}]}
+    assert [post("inbound", body) for body in (odd | {"TextBody": "Hi"}, from_nobody, "{")] == [200] * 3
+    receiving.read_waiting_mail(timezone.now())
+    threaded, automatic, unread = list(IncomingMail.objects.order_by("id"))[-3:]
+    assert (long_id in threaded.references, automatic.state, unread.state) == (True, "automatic", "set_aside")
     settings.ANYMAIL = {}
     assert post("inbound", inbound) == 404

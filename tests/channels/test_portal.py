@@ -156,6 +156,19 @@ def test_words_that_disagree_with_the_menu_are_confirmed_first(two_orders, alice
     assert (ticket.status, waiting(ticket)) == ("waiting_customer", [])
 
 
+def test_a_plan_chosen_from_the_menu_is_not_refunded_for_an_item(shop, desk, alice):
+    shop.plan().order().load()
+    assert waiting(say(alice, "Please refund the tuner", about='{"charge":"sub_2","subscription":"sub"}')) == []
+    assert waiting(say(alice, "Please refund this", about='{"charge":"sub_2","subscription":"sub"}')) == [2900]
+
+
+def test_a_message_that_is_confirmed_late_answers_no_later_question(two_orders, alice, client):
+    client.post("/write/", {"email": ALICE, "body": "The second one"})
+    link, ticket = latest_link(), say(alice, "I would like a refund for my order", at_rest())
+    client.post(link, {"confirm": ""})
+    assert (waiting(at_rest()), ticket.status) == ([], "waiting_customer")
+
+
 def test_another_customers_purchase_cannot_be_chosen(shop, alice):
     shop.order().order("7001", customer="bob").load()
     assert alice.post("/tickets/", {"body": "Refund it", "about": '{"order":"7001"}'}).status_code == 400
@@ -197,6 +210,12 @@ def test_another_request_does_not_bring_back_an_abandoned_one(two_orders, alice)
     abandon_silent_tickets(later(days=8))
     ticket = say(alice, "What is your refund policy?", ticket)
     assert (ticket.status, "Which of these" in replies(ticket)[-1]) == ("resolved", False)
+
+
+def test_none_of_these_goes_to_a_person_however_late(two_orders, alice):
+    ticket = say(alice, "I would like a refund for my order")
+    abandon_silent_tickets(later(days=8))
+    assert press(alice, ticket, answer=buttons(alice, ticket)["None of these"]).status == "with_staff"
 
 
 def test_a_message_that_is_never_confirmed_is_abandoned(shop, db, client):

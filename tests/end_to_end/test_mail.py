@@ -1,6 +1,7 @@
 """Mail's round trip through real IMAP and SMTP servers."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -65,5 +66,7 @@ def test_a_conversation_by_mail(seamdesk, shop):
     assert "withdrawn" in reply(3).get_content()
     assert len(smtp) == 3
 
+    down = {"SEAMDESK_HOME": f"{os.devnull}/nowhere"}
+    assert seamdesk.run("receive_mail", os.devnull, **down).returncode == os.EX_TEMPFAIL
     report = seamdesk.run("doctor", SEAMDESK_IMAP_URL=imap_url.replace("p%2Fw", "wrong"))
     assert [line.split()[0] for line in report.stdout.splitlines() if " mail " in line[:16]] == ["ok", "note", "FAIL"]

@@ -43,6 +43,10 @@ def test_lists_and_exceptions_are_read_whole(shop, write, text, amount):
         ("I don't want to return anything except the tuner.", 1550),
         ("I don't want a full refund, just the tuner.", 1550),
         ("The cables are too short for my guitar. I'd like a refund on them.", 2700),
+        ("Could I have a refund on part of order 5001?", 1550),
+        ("A few of the things that came are no good. Please refund those.", 4250),
+        ("I would like to return one article from my order.", 1550),
+        ("The cable holds no signal. Sending it back, so please refund me.", 900),
         ("clipping gizmo is wonky, want my money back for it", 1550),
     ],
 )
@@ -94,12 +98,20 @@ def test_taking_back_one_of_two_requests_does_not_drop_the_other_in_silence(shop
     [
         ("Scrap that, make it the tuner instead.", [("ch_5001", 1550)]),
         ("Correction: two of them work now. So only one to refund.", [("ch_5001", 900)]),
+        ("Update: two are fine after all. So only refund one cable.", [("ch_5001", 900)]),
         ("Refund the tuner. I'm keeping the cables.", [("ch_5001", 1550)]),
     ],
 )
 def test_a_change_of_mind_never_leaves_the_old_refund_waiting(shop, write, then, right):
     shop.order("5001", TUNER, CABLES).load()
     assert is_right_or_asks(write("Please refund the cables").say(then), *right)
+
+
+def test_an_item_that_is_kept_by_a_pronoun_is_not_proposed_again(shop, write):
+    shop.order().load()
+    ticket = write("Please refund the guitar and the tuner.")
+    ticket.say("Actually the guitar has won me over, I'll keep it. Go ahead with the tuner.")
+    assert is_right_or_asks(ticket, ("ch_5001", 1550))
 
 
 def test_a_question_about_a_duplicate_ends_in_an_offer_to_refund_it(shop, write):
@@ -113,6 +125,17 @@ def test_a_question_about_a_duplicate_ends_in_an_offer_to_refund_it(shop, write)
 def test_an_amount_that_a_plan_explains_does_not_hide_another(shop, write):
     shop.plan().order("5001", TUNER).load()
     assert "$15.50" in write("The $29 is my subscription, I know. What is the $15.50 charge?").reply
+
+
+def test_an_orders_number_does_not_hide_a_renewal_that_is_asked_for_beside_it(shop, write):
+    shop.plan().order("5001", TUNER).load()
+    ticket = write("Refund order 5001, refund the latest subscription charge.")
+    assert is_right_or_asks(ticket, ("ch_5001", 1550), ("sub_2", 2900))
+
+
+def test_a_failure_given_in_words_is_explained_like_its_code(shop, write):
+    shop.charge("tried", 2900, 1, status="failed", failure_reason="Your card has EXPIRED.").load()
+    assert "The card has expired" in write("Why did my payment fail?").reply
 
 
 def test_keeping_the_goods_does_not_refuse_the_duplicate(shop, write):

@@ -17,6 +17,7 @@ NOT_NEGLIGIBLE = 0.3
 _SPARING = re.compile(
     rf"\b({EXCEPTING}|(keep|keeping|(hang|hold) on ?to)(?! \w+ing\b)|stays?|staying|not (the|both|all)|without the)\b"
 )
+_KEEPS_IT = re.compile(r"\bkeep(ing)? (it|that|them|those)\b")
 _ALL_BESIDES = re.compile(rf"\bkeep\w* (the rest|the other|everything else)|\bnot (for )?(the|my) (\w+ )?{PLAN}")
 _OBJECT = re.compile(r"\b(?:refund|reimburse|money back)(?: me)? (?:(?:for|on) (?:the |my )?|the |my )([^,.;:!?]*)")
 _ENDS_AN_OBJECT = (LINKS | PRONOUNS | VERBS) - {"of"}
@@ -66,12 +67,20 @@ def may_spare_in_an_answer(clauses: list[Clause]) -> bool:
     return may_spare_something(others, others)
 
 
+def _is_explained(keeping: Clause, clauses: list[Clause]) -> bool:
+    """What "it" stands for has been praised by name, as in "the lamp is fine, so I'm keeping it"."""
+    return any(c.sentence == keeping.sentence and c.label == Aside.SATISFIED and things_in(c.text) for c in clauses)
+
+
 def _may_spare(clause: Clause, clauses: list[Clause]) -> bool:
     role = role_of(clause, clauses)
     if Intent.CANCEL_SUBSCRIPTION in clause.refuses:
         return False
     if role in (Role.FAULTY, Role.PRAISED):
-        return bool(re.search(r"\bto keep\b", clause.text))
+        return bool(
+            re.search(r"\bto keep\b", clause.text)
+            or (role == Role.PRAISED and _KEEPS_IT.search(clause.text) and not _is_explained(clause, clauses))
+        )
     may_praise = clause.chance_of(Aside.SATISFIED) >= NOT_NEGLIGIBLE and bool(things_in(clause.text))
     may_except = clause.chance_of(Aside.EXCEPTION) >= NOT_NEGLIGIBLE or clause.label == Aside.REFUSAL
     return may_praise or may_except or bool(_SPARING.search(clause.text))

@@ -55,10 +55,13 @@ _TANGLED = (
 _EXCEPTS_AND_GOES_ON = rf"\b({EXCEPTING})\b[^,]*(\w, |\b(is|are|was|were)\b)"
 # These may stand in the request or in its complaint.
 _SCOPE_FLAGS = {
-    "some_items": r"\b(one|some|two|part) of (the|my|an) (\w+ )?(items|things|products|order\b)"
+    "some_items": r"\b(one|some|two|three|part|portion|bit|couple|few|several|most) of (\w+ ){0,2}"
+    r"(items|things|products|articles|goods|stuff|order|parcel|purchase|delivery|what i)\b"
+    r"|\b(some|a few|several|a couple) (\w+ )?(items|things|products|articles|bits)\b|\bsomething (in|from|i)\b"
+    r"|\b(just|only) (that|this|the|one) (\w+ )?(bit|part|piece)\b"
     rf"|\b(items|things|products) {_A_BOUND}"
     r"|\b(cheap\w+|expensive|pric\w+|dear\w+) (items|things|products)\b"
-    r"|\b(an|one|the|that) (?!whole|entire)(\w+ ){0,2}(item|thing|product)\b"
+    r"|\b(an|one|the|that) (?!whole|entire)(\w+ ){0,2}(item|thing|product|article)\b"
     r"|\b(broken|damaged|faulty|defective|bad|big\w*|small\w*|large\w*) (one|part|bit)s?\b",
     "further": r"\b(other|second|another|remaining)\b",
 }
@@ -69,7 +72,8 @@ _REQUEST_FLAGS = {
     "names_the_order": r"\b(refund|return|back)( for| on| of)?( me)?( my| the| this| that)? (order\b|#)"
     r"|\bfull refund\b|\bin full\b",
     "plural": r"\b(them|those|these|both)\b(?<!of them)(?<!of those)(?<!of these)|\bboth of\b",
-    "part_only": r"\b(half|partial|partially|pro.?rat\w+|unused (time|days|months|part|portion)|the difference|percent"
+    "part_only": r"\b(half(?! (past|an? (hour|day|minute)))|partial|partially"
+    r"|pro.?rat\w+|unused (time|days|months|part|portion)|the difference|percent"
     r"|(late|setup|joining) fee|(one|two|a|\d) (week|day)s? of"
     r"|goodwill|(for|refund) (the|my) (shipping|postage|delivery (fee|cost|charge)|tax|vat"
     r"|extra (?!payment|charge|one|\d)\w+))\b|\d ?%",
@@ -78,7 +82,8 @@ _COUNTED = re.compile(
     r"(?<!\bof )\b(?:those|these|all|the) (two|three|four|five)\b(?! \w+s\b)|\bboth\b(?! (the |my )?\w+s\b|.* and )"
 )
 _SINGULAR = re.compile(
-    r"\b(refund|return|send|for|on|want|like|need) (it\b|(that|this)\b(?! (?!back|and|for|please|re\w+ed)\w))"
+    r"\b(refund|return|returning|send|sending|for|on|want|like|need) "
+    r"(it\b|(that|this)\b(?! (?!back|and|for|please|re\w+ed)\w))"
     r"|\b(the one|a single one|whichever|(just|only) (it|that|this)\b(?! \w))"
 )
 RETURNING = re.compile(

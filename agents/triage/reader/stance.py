@@ -83,7 +83,7 @@ _POLITE_IF = re.compile(
     r"\b(wonder\w*|know|see|ask\w*|check|grateful|appreciate( it)?|great|nice|good|happy) (if|whether)\b"
     r"|\b(?:remember|sure) if\b"
     r"|\b(?:if|provided) (at all )?(possible|you (could|can|would|please|do not mind)(?! not)"
-    r"|that is (ok|okay|alright|possible)|i (can|could|may)(?! not)|it is not too late"
+    r"|that is (ok|okay|alright|possible)|i (can|could|may)(?! not)|it is not too (late|much trouble)"
     r"|(i am|it is|they are) (still )?(eligible|allowed|in time"
     r"|(within|inside|in) the (\w+ )?(window|period|\d+ days)))\b"
 )

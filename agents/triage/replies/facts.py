@@ -120,13 +120,19 @@ def _failure(charges: list[ChargeRecord], facts: Account) -> Iterator[str]:
         "processing_error": _("There was an error in processing the card."),
         "": _("We weren't given a reason."),
         # Any other code stays private: one such as "stolen_card" must not reach whoever holds the card.
-    }.get(failed.failure_reason, _("Your bank declined it, and can tell you why."))
+    }.get(_code_of(failed.failure_reason), _("Your bank declined it, and can tell you why."))
     if retries:
         yield _("A later payment of {amount} on {date} succeeded, so there's nothing you need to do.").format(
             **about(retries[0], facts)
         )
     else:
         yield _("Nothing was taken. Updating your payment details or trying another card should put it right.")
+
+
+def _code_of(reason: str) -> str:
+    """A file may give the provider's sentence in place of its code."""
+    codes = {"expired": "expired_card", "insufficient": "insufficient_funds", "security code": "incorrect_cvc"}
+    return next((code for words, code in codes.items() if words in reason.lower()), reason)
 
 
 def _parcel(order: OrderRecord) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.http import QueryDict
 
 from agents.contracts import Intent
@@ -16,6 +15,7 @@ from support.tickets.inbox.queues import answerers
 from support.tickets.models import INTENT_CHOICES, Rollout, Ticket
 from support.tickets.rollout import rollout
 from support.tickets.staff_actions import NotNow
+from support.tickets.status import locked
 
 
 class RolloutForm(forms.Form):
@@ -33,6 +33,12 @@ class RolloutForm(forms.Form):
 def draft_digest(text: str) -> str:
     """Browsers change line ends, and that is no edit."""
     return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()
+
+
+def version_of(ticket: Ticket) -> str:
+    """It changes with whatever a reply or a resolution would settle."""
+    latest = (ticket.messages.filter(held=False).last(), ticket.handoffs.filter(receiver="staff").last())
+    return draft_digest(f"{[row and row.pk for row in latest]} {ticket.draft}")
 
 
 def take_step(ticket: Ticket, typed: QueryDict, actor: User, now: datetime) -> str:
@@ -55,20 +61,22 @@ def take_step(ticket: Ticket, typed: QueryDict, actor: User, now: datetime) -> s
     if "add_note" in typed:
         staff_actions.add_note(ticket, actor=actor, body=typed.get("note", ""), now=now)
         return "The note is saved. The customer cannot see it."
-    return _answer(ticket, typed, actor, now)
+    with locked(ticket):
+        return _answer(ticket, typed, actor, now)
 
 
-@transaction.atomic
 def _answer(ticket: Ticket, typed: QueryDict, actor: User, now: datetime) -> str:
     body, given = typed.get("body", ""), typed.get("seen", "")
     seen = int(given) if given.isascii() and given.isdecimal() and len(given) < 18 else None
-    is_the_draft = bool(body.strip()) and draft_digest(body) == typed.get("draft")
+    if typed.get("version") not in (None, version_of(ticket)):
+        staff_actions.require_seen(ticket, seen)
+        raise NotNow("The ticket has changed since you loaded it: read it again.")
+    is_the_draft = bool(body.strip()) and draft_digest(body) == draft_digest(ticket.draft)
+    if is_the_draft and ticket.draft_question and "resolve" in typed:
+        raise NotNow("The draft asks the customer a question. Send it without resolving.")
     if is_the_draft:
-        shown = ticket.draft if draft_digest(ticket.draft) == typed["draft"] else ""
-        staff_actions.send_draft(ticket, actor=actor, draft=shown, last_seen_message=seen or 0, now=now)
+        staff_actions.send_draft(ticket, actor=actor, now=now)
     elif body.strip() or "resolve" not in typed:
-        if "draft" in typed and typed["draft"] != draft_digest(ticket.draft):
-            raise NotNow("Triage's draft has changed: read the ticket again.")
         staff_actions.reply(ticket, actor=actor, body=body, now=now, last_seen_message=seen)
     if "resolve" in typed:
         staff_actions.resolve(ticket, actor=actor, last_seen_message=seen or 0, now=now)

@@ -13,7 +13,7 @@ from handoffs.pages import badge
 from handoffs.progress import progress_of
 from support.tickets import corrections
 from support.tickets.accounts import purchase_named, recent_payments
-from support.tickets.inbox.forms import draft_digest
+from support.tickets.inbox.forms import draft_digest, version_of
 from support.tickets.inbox.queues import answerers
 from support.tickets.models import INTENT_CHOICES, Message, Ticket
 
@@ -21,6 +21,7 @@ SUMMARIES_SHOWN = OTHER_TICKETS_SHOWN = 5
 
 
 def ticket_page(ticket: Ticket, typed: QueryDict) -> dict[str, Any]:
+    version = version_of(ticket)  # First: it may be older than what is shown, and must never be newer.
     readings = corrections.thread_with_readings(ticket)
     thread = [{"at": message.created_at, "message": message, "read_as": read_as} for message, read_as in readings]
     notes = [{"at": note.created_at, "note": note} for note in ticket.notes.select_related("staff")]
@@ -31,6 +32,7 @@ def ticket_page(ticket: Ticket, typed: QueryDict) -> dict[str, Any]:
     # A box that still holds an earlier draft, unedited, gets the present one.
     body = typed.get("body")
     return {
+        "version": version,
         "ticket": ticket,
         "thread": _merged(thread, notes),
         "intents": INTENT_CHOICES,

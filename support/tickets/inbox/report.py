@@ -13,7 +13,7 @@ PERIODS = (7, 30, 90)
 # A ticket counts under the first that fits it.
 OUTCOMES = {
     "Escalated": "A person had it at some time: handed over, taken over, or to send a draft",
-    "Reopened": "Triage resolved it, and the customer then wrote more than thanks",
+    "Reopened": "It was resolved or abandoned, and the customer then wrote more than thanks",
     "Abandoned": "A question or a confirmation link went unanswered",
     "Resolved alone": "Triage resolved it, with no person but an approver",
     "Under way": "Triage has it, and it waits for the customer, an approver or a payout",

@@ -126,6 +126,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="ticket",
+            name="draft_question",
+            field=models.TextField(blank=True),
+        ),
+        migrations.AddField(
+            model_name="ticket",
             name="email_key",
             field=models.TextField(db_index=True, default=""),
         ),

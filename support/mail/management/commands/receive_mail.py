@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,6 @@ from support.mail.mime import MAX_MAIL_BYTES, Unreadable
 from support.mail.models import IncomingMail
 from support.mail.parsing import parse_mail
 from support.mail.receiving import read_waiting_mail, store_mail
-
-TRY_LATER = 75  # EX_TEMPFAIL, on which a mail server keeps the mail.
 
 
 class Command(BaseCommand):
@@ -35,7 +34,7 @@ class Command(BaseCommand):
         except Unreadable as error:
             raise CommandError(f"{name} cannot be read as mail: {error}") from error
         except DatabaseError as error:
-            raise CommandError(f"cannot use the database: {error}", returncode=TRY_LATER) from error
+            raise CommandError(f"cannot use the database: {error}", returncode=os.EX_TEMPFAIL) from error
 
 
 def _as_read(raw: bytes) -> dict[str, object]:
