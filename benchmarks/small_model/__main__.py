@@ -14,7 +14,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="make small-model ARGS=")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct", help="a SmolLM2 at huggingface.co")
     parser.add_argument("--cascade", type=int, default=200, metavar="N", help="cases to play with the cascade")
-    parser.add_argument("--always", type=int, default=30, metavar="N", help="cases to play with the model on every hop")
+    parser.add_argument("--always", type=int, default=20, metavar="N", help="cases to play with the model on every hop")
     args = parser.parse_args()
     if not (shutil.which("llama-server") and shutil.which("llama-quantize")):
         parser.exit(1, "This needs llama-server and llama-quantize on the PATH. conda-forge's llama.cpp has both.\n")
