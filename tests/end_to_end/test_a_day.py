@@ -111,7 +111,7 @@ def a_person_takes_over(mail, alice, staff):
     press(staff, "Add note")
     staff.get_by_label("Your reply").fill("I'm asking the courier.")
     staff.get_by_role("button", name="Send", exact=True).click()
-    expect(alice.get_by_text("I'm asking the courier.").first).to_be_visible()
+    expect(alice.get_by_text("I'm asking the courier.")).to_be_visible()
     expect(alice.get_by_text("has lost it")).to_have_count(0)
     latest_mail(mail, ALICE, "asking the courier")
 

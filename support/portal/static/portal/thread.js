@@ -5,7 +5,10 @@ const latest = () => document.querySelector("#latest:not(.customer)")?.textConte
 function show(html) {
   const [before, focused] = [latest(), thread.contains(document.activeElement) && document.activeElement];
   thread.innerHTML = html;
-  if (latest() !== before) document.getElementById("news").textContent = latest();
+  if (latest() && latest() !== before) {
+    const count = thread.querySelectorAll(".message").length;
+    document.getElementById("news").textContent = `A reply has come. It is message ${count}, the last.`;
+  }
   if (focused) {
     // The keyboard keeps its place, though the element that it was on has been replaced.
     const same = [...thread.querySelectorAll("a, button")].find((other) => other.isEqualNode(focused));
