@@ -4,7 +4,6 @@ from decimal import Decimal
 
 from babel import numbers
 from django.conf import settings
-from django.utils.translation import to_locale
 
 # ISO 4217's exponents, where they are not 2. Babel's are for display, and give the forint and the rupiah none.
 EXPONENTS = {
@@ -28,7 +27,6 @@ def to_minor(amount: Decimal, currency: str) -> int:
 
 def format_money(amount_minor: int, currency: str) -> str:
     """As people write it, and never rounded: $128.50, €19.00, ¥4,800."""
-    locale = to_locale(settings.LANGUAGE_CODE)
     return numbers.format_currency(
-        to_major(amount_minor, currency), currency, locale=locale, decimal_quantization=False
+        to_major(amount_minor, currency), currency, locale=settings.LOCALE, decimal_quantization=False
     )

@@ -31,6 +31,7 @@ Usage: seamdesk COMMAND [options]
   trace            Print a run, or a ticket's runs, hop by hop
   replay           Run a run again with no side effect, and show the first difference
   export_handoffs  Print the handoff log as JSON Lines
+  backtest         Show what a version of the policy would have made of past requests
   classify         Print the intent of each text in a JSON Lines file
   train            Teach the reader from staff's corrections, or from a CSV of past tickets
   prepare_reader   Fetch the embedding model and fit the reader

@@ -7,9 +7,12 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
+from babel import Locale, UnknownLocaleError
 from django.core.exceptions import ImproperlyConfigured
 from pydantic import (
+    AfterValidator,
     AnyUrl,
     BaseModel,
     BeforeValidator,
@@ -34,6 +37,20 @@ IMAP_PORTS = {"imap": 143, "imap+tls": 143, "imaps": 993}
 
 def _listed(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _time_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError("give a time zone's name, such as Europe/London") from None
+
+
+def _locale(name: str) -> str:
+    try:
+        return str(Locale.parse(name.replace("-", "_")))
+    except (UnknownLocaleError, ValueError):
+        raise ValueError("give a language and a country, such as en_GB") from None
 
 
 class Environment(BaseModel):
@@ -85,6 +102,8 @@ class Environment(BaseModel):
     raw_mail_days: NonNegativeFloat = Field(7, le=365)
     business_name: str = Field("Seamdesk", pattern=r"^[^\r\n]{1,80}$")
     brand_colour: str = Field("#17694a", pattern=r"^#?([0-9a-fA-F]{3}){1,2}$")
+    time_zone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
+    locale: Annotated[str, AfterValidator(_locale)] = "en_US"
     reply_hours: PositiveFloat = Field(24, le=24 * 365)
     abandon_days: PositiveFloat = Field(7, le=3650)
     api_rate: PositiveInt = 3000

@@ -103,6 +103,7 @@ INSTALLED_APPS = [
     "support.tickets",
     "support.mail",
     "support.teaching",
+    "support.policy",
     "support.desk",
     "support.api",
     "support.webhooks",
@@ -146,8 +147,9 @@ ROOT_URLCONF = "support.urls"
 STATIC_URL = "/static/"
 CSRF_FAILURE_VIEW = "support.portal.errors.stale_form"
 WHITENOISE_USE_FINDERS = True  # Served from the packages, so there is no collectstatic step.
+LOCALE = _env.locale  # Of amounts and dates. The words around them are English.
 LANGUAGE_CODE = "en-us"
-TIME_ZONE = "UTC"
+TIME_ZONE = _env.time_zone
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 DATABASES: dict[str, Any]

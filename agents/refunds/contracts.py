@@ -8,6 +8,13 @@ from handoffs.contracts import Contract, Entry, Finding, Request
 from ledger.items import Item
 
 
+class Ceiling(Contract):
+    """Above this, triage proposes no refund, and a person takes the request."""
+
+    currency: str
+    amount_minor: int
+
+
 class Policy(Contract):
     """The settings of the refund policy. Each change is a new version."""
 
@@ -15,6 +22,7 @@ class Policy(Contract):
     goods_days: int
     subscription_days: int
     mistake_days: int  # For duplicates, and renewals after a cancellation.
+    ceilings: tuple[Ceiling, ...] = ()
 
 
 DEFAULT_POLICY = Policy(version=1, goods_days=30, subscription_days=14, mistake_days=120)
@@ -57,6 +65,7 @@ class Rule(StrEnum):
     UNITEMISED_REFUND = auto()
     PART_PAYMENT = auto()
     OTHER_AMOUNT = auto()
+    OVER_THE_CEILING = auto()
     NO_RULE = auto()
 
 
@@ -68,6 +77,7 @@ NEEDS_A_PERSON = frozenset(
         Rule.UNITEMISED_REFUND,
         Rule.PART_PAYMENT,
         Rule.OTHER_AMOUNT,
+        Rule.OVER_THE_CEILING,
         Rule.NO_RULE,
     }
 )

@@ -73,6 +73,11 @@ def _rule_on(request: RefundsRequest, target: Target, account: Account, policy: 
         return Result(Rule.NO_RULE, "The customer asks to cancel an order, and this is not one that is under way.")
     if isinstance(result.proposal, RefundProposal) and _wants_less(request, result.proposal):
         return Result(Rule.OTHER_AMOUNT, f"{result.working} The customer asks for only a part of that.")
+    if isinstance(proposal := result.proposal, RefundProposal):
+        for ceiling in policy.ceilings:
+            if ceiling.currency == proposal.currency and proposal.amount_minor > ceiling.amount_minor:
+                most = format_money(ceiling.amount_minor, ceiling.currency)
+                return Result(Rule.OVER_THE_CEILING, f"{result.working} That is over the ceiling of {most}.")
     return result
 
 

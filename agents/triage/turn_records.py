@@ -53,6 +53,7 @@ class Situation(Payload):
 
     customer: Customer | None = None
     policy: Policy
+    wording: dict[str, str] = {}  # noqa: RUF012  Of the same version. It stays out of briefs.
     spent: str = ""
     interruption: Literal["taken_over", "superseded"] | None = None
     switched_off: tuple[Intent, ...] = ()  # The business leaves these to staff.

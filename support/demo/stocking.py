@@ -41,7 +41,7 @@ def stock_the_shop(now: datetime) -> list[Ticket]:
 def _open_tickets(faults_in_force: ExitStack, now: datetime) -> list[Ticket]:
     if not create_staff(STAFF_EMAIL, list(GROUPS), staff_password()):
         return []
-    shown_too = Permission.objects.filter(codename__in=["set_rollout", "read_links"])
+    shown_too = Permission.objects.filter(codename__in=["set_rollout", "read_links", "edit_policy"])
     User.objects.get(username=STAFF_EMAIL).user_permissions.add(*shown_too)
     logger.info("Writing the demo's first tickets. A few get a fault on purpose, so expect warnings.")
     ledger = shop_ledger(now)

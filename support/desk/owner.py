@@ -7,11 +7,12 @@ from typing import Literal
 from django.db import transaction
 
 from agents.contracts import Intent
-from agents.refunds.contracts import DEFAULT_POLICY, Policy, RefundsFinding
+from agents.refunds.contracts import Policy, RefundsFinding
 from agents.triage import closing, turn
 from agents.triage.case import Case, Remark, Standing
 from agents.triage.decisions import Cause, Conclude, Customer
 from agents.triage.replies.letter import passed_to_a_person
+from agents.triage.replies.wording import in_the_words_of
 from agents.triage.turn_records import Inbox, Pledges, Situation, Withdrawals
 from approvals.proposals import add_caution
 from handoffs import hops, runs
@@ -22,6 +23,7 @@ from ledger.reservations import lock_records
 from support.desk import money
 from support.desk.inbox import inbox_of
 from support.notices.raising import notify_of_escalation
+from support.policy.versions import live_at
 from support.tickets import drafts
 from support.tickets.models import Message, Rollout, Ticket
 from support.tickets.replying import send_reply
@@ -66,7 +68,8 @@ class TicketOwner:
             # Nothing goes out before the new message is read. The requests stay open for the next run.
             _close(run, ticket, case, "superseded", now)
         elif isinstance(step := turn.next_step(case, situation, progress.calls), Conclude):
-            _conclude(run, ticket, case, step, situation.policy, now)
+            with in_the_words_of(situation.wording):
+                _conclude(run, ticket, case, step, situation.policy, now)
         else:
             hops.delegate(run, step.agent, step.brief, now, step.dossier)
 
@@ -103,8 +106,15 @@ def _situation(run: Run, ticket: Ticket, spent: str) -> Situation:
     elif runs.has_unread_message(ticket.key):
         interruption = "superseded"
     customer = Customer(ticket.customer.id, ticket.customer.plan_tier) if ticket.customer else None
-    off = intents_in(Rollout.Mode.OFF)
-    return Situation(customer=customer, policy=DEFAULT_POLICY, spent=spent, interruption=interruption, switched_off=off)
+    version = live_at(run.opened_at)  # So that a run keeps one version, whatever goes live meanwhile.
+    return Situation(
+        customer=customer,
+        policy=version.policy,
+        wording=version.wording,
+        spent=spent,
+        interruption=interruption,
+        switched_off=intents_in(Rollout.Mode.OFF),
+    )
 
 
 def _conclude(run: Run, ticket: Ticket, case: Case, conclusion: Conclude, policy: Policy, now: datetime) -> None:

@@ -3,6 +3,7 @@
 from agents.triage import turn
 from agents.triage.case import Case
 from agents.triage.decisions import Conclude
+from agents.triage.replies.wording import in_the_words_of
 from agents.triage.turn_records import Inbox, Pledges, Situation, Withdrawals
 from handoffs.checks.briefs import Delegation
 from handoffs.progress import Call
@@ -22,6 +23,7 @@ class TicketRehearsal:
             return None
         step = turn.next_step(case, situation, calls)
         if isinstance(step, Conclude):
-            turn.conclude(case, step, given("pledges", Pledges), situation.policy)
+            with in_the_words_of(situation.wording):
+                turn.conclude(case, step, given("pledges", Pledges), situation.policy)
             return None
         return step

@@ -25,9 +25,27 @@ GROUPS = {
         "pause_payouts",
         "view_ticket",
         "view_notice",
+        "view_version",
     ),
-    "Support": ("view_ticket", "answer_ticket", "view_approval", "propose_refund", "view_notice", *MAIL),
-    "Engineers": ("view_handoff", "view_ticket", "view_approval", "view_notice", "view_delivery", *MAIL, *RECORDS),
+    "Support": (
+        "view_ticket",
+        "answer_ticket",
+        "view_approval",
+        "propose_refund",
+        "view_notice",
+        "view_version",
+        *MAIL,
+    ),
+    "Engineers": (
+        "view_handoff",
+        "view_ticket",
+        "view_approval",
+        "view_notice",
+        "view_delivery",
+        "view_version",
+        *MAIL,
+        *RECORDS,
+    ),
 }
 FAILURES_AS_ONE_PERSON = Rate("failed sign-ins as one person from a client", 10, timedelta(minutes=15))
 FAILURES_OF_A_CLIENT = Rate("failed sign-ins from a client", 60, timedelta(minutes=15))

@@ -111,6 +111,10 @@ ACCESS = {
     **model_pages("mail/outgoingmail", SUPPORT | ENGINEERS, change=SUPPORT),
     **model_pages("mail/incomingmail", SUPPORT | ENGINEERS, change=SUPPORT),
     "admin/mail/incomingmail/<int:mail_id>/raw/": (BOSS, BOSS),
+    "admin/policy/version/": (GROUPS, GROUPS),
+    "admin/policy/version/<int:number>/": (GROUPS, BOSS),
+    "admin/policy/version/<int:number>/edit/": (BOSS, BOSS),
+    "admin/policy/version/<int:number>/backtest/": (GROUPS, GROUPS),
     **model_pages("tickets/ticket", GROUPS, change=SUPPORT),
     "admin/tickets/ticket/report/": (GROUPS, GROUPS),
     "admin/tickets/ticket/rollout/": (GROUPS, BOSS),
@@ -159,7 +163,12 @@ def address_of(roles):
     ids = {"ticket_id": ticket.id, "message_id": ticket.messages.first().id, "approval_id": ticket.approvals.get().id}
     ids |= {"attachment_id": Attachment.objects.get().id, "mail_id": mail.id, "token": latest_link().split("/")[2]}
     ids |= {"id": User.objects.first().id, "app_label": "tickets", "url": "nothing/at/all", "content_type_id": 0}
-    rows = {f"admin/{m._meta.app_label}/{m._meta.model_name}/": m.objects.first().pk for m in admin.site._registry}
+    ids["number"] = 1
+    rows = {
+        f"admin/{m._meta.app_label}/{m._meta.model_name}/": row.pk
+        for m in admin.site._registry
+        if (row := m.objects.first())
+    }
 
     def address(route):
         known = ids | {"object_id": next((pk for prefix, pk in rows.items() if route.startswith(prefix)), 0)}

@@ -11,6 +11,7 @@ from agents.triage.case import Case, Remark, Standing
 from agents.triage.closing import offers_a_person
 from agents.triage.decisions import BREAKDOWNS, Conclude, Escalate, Propose, Tell
 from agents.triage.replies import facts, questions, rulings, updates
+from agents.triage.replies.wording import phrase
 
 
 def write_reply(case: Case, conclusion: Conclude, policy: Policy) -> str:
@@ -18,7 +19,7 @@ def write_reply(case: Case, conclusion: Conclude, policy: Policy) -> str:
 
 
 def passed_to_a_person() -> str:
-    return _("I've passed this to a person on our team, with everything I know so far. They'll reply to you here.")
+    return phrase("handover")
 
 
 def _paragraphs(case: Case, conclusion: Conclude, policy: Policy) -> Iterator[str]:
@@ -30,7 +31,7 @@ def _paragraphs(case: Case, conclusion: Conclude, policy: Policy) -> Iterator[st
         rulings.proposed, [ruling for ruling in proposed if not isinstance(ruling.proposal, RefundProposal)] + refunds
     )
     if refunds:
-        yield _("Once it's approved, the money goes back to your original payment method, and I'll let you know here.")
+        yield phrase("what_happens_next")
     yield from dict.fromkeys(_told(outcome, policy) for outcome in outcomes if isinstance(outcome, Tell))
 
     escalations = [outcome for outcome in outcomes if isinstance(outcome, Escalate)]
@@ -39,11 +40,9 @@ def _paragraphs(case: Case, conclusion: Conclude, policy: Policy) -> Iterator[st
     if ask := conclusion.question:
         yield questions.question(ask)
     elif conclusion.asks_how_to_help:
-        yield _(
-            "Thanks for writing. How can I help? I can look into charges, invoices, orders, refunds and subscriptions."
-        )
+        yield phrase("greeting")
     elif not escalations and offers_a_person(case, conclusion):
-        yield _("If you'd like a person on our team to take a look, just say so.")
+        yield phrase("offer_of_a_person")
 
 
 def _told(tell: Tell, policy: Policy) -> str:

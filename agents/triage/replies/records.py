@@ -19,7 +19,7 @@ MAX_ITEMS_NAMED = 4
 
 
 def day(time: datetime) -> str:
-    return str(format_date(timezone.localdate(time), "long", locale=to_locale(settings.LANGUAGE_CODE)))
+    return str(format_date(timezone.localdate(time), "long", locale=settings.LOCALE))
 
 
 def listed(parts: Iterable[str]) -> str:

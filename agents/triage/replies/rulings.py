@@ -7,6 +7,7 @@ from agents.contracts import Intent
 from agents.refunds.contracts import Policy, RefundProposal, Rule, Ruling
 from agents.triage.replies.facts import explain, plan_standing, refunds_on
 from agents.triage.replies.records import about, day, item_names, paid_for
+from agents.triage.replies.wording import phrase
 from ledger.money import format_money
 
 
@@ -14,33 +15,14 @@ def proposed(ruling: Ruling) -> str:
     facts = facts_in(ruling.claims)
     plan = facts.subscriptions.get(ruling.target.subscription or "")
     if not isinstance(ruling.proposal, RefundProposal):
-        return _(
-            "I've asked our team to cancel your {plan} plan. Once they confirm, it won't renew, and you keep it until "
-            "the end of the period you've paid for."
-        ).format(plan=plan and plan.plan)
+        return phrase("cancellation", plan=plan and plan.plan)
     charge = facts.charges[ruling.proposal.charge]
     fields = about(charge, facts) | {
         "refund": format_money(ruling.proposal.amount_minor, ruling.proposal.currency),
         "items": item_names(ruling.proposal.items) if ruling.proposal.items else paid_for(charge, facts),
         "cancelled": day(plan.cancel_requested_at) if plan and plan.cancel_requested_at else "",
     }
-    return {
-        Rule.DUPLICATE: _(
-            "I'm sorry: you were charged {amount} more than once for {purchase}. "
-            "I've asked our team to approve a refund of {refund} for the extra charge of {date}."
-        ),
-        Rule.AFTER_CANCELLING: _(
-            "You asked to cancel on {cancelled}, and we still charged you {amount} for {purchase} on {date}. "
-            "I'm sorry about that. I've asked our team to approve a refund of {refund}."
-        ),
-        Rule.RECENT_SUBSCRIPTION_CHARGE: _(
-            "I've asked our team to approve a refund of {refund} for the charge of {date} on {purchase}."
-        ),
-        Rule.RETURN: _(
-            "I'm sorry it didn't work out. "
-            "I've asked our team to approve a refund of {refund} for {items}, from {purchase}."
-        ),
-    }[ruling.rule].format(**fields)
+    return phrase(ruling.rule, **fields)
 
 
 def explained(intent: Intent, ruling: Ruling, policy: Policy) -> str:
@@ -71,15 +53,9 @@ def explained(intent: Intent, ruling: Ruling, policy: Policy) -> str:
             "The payment of {amount} on {date}, for {purchase}, hasn't gone through, so there's nothing to refund."
         ).format(**about(charge, facts))
     if ruling.rule == Rule.SUBSCRIPTION_WINDOW_PASSED:
-        return _(
-            "I'm sorry, I can't offer a refund for this. The charge of {amount} for {purchase} was made on {date}, "
-            "and we refund subscription charges within {days} days."
-        ).format(days=policy.subscription_days, **about(charge, facts))
+        return phrase(ruling.rule, days=policy.subscription_days, **about(charge, facts))
     if ruling.rule == Rule.GOODS_WINDOW_PASSED and (delivered_at := facts.orders[str(charge.order)].delivered_at):
-        return _(
-            "I'm sorry, I can't offer a refund for this. Order {number} was delivered on {date}, "
-            "and we refund goods within {days} days of delivery."
-        ).format(number=charge.order, date=day(delivered_at), days=policy.goods_days)
+        return phrase(ruling.rule, number=charge.order, date=day(delivered_at), days=policy.goods_days)
     if ruling.rule == Rule.NOT_WANTED:
         return f"{explain([charge], facts)} " + _(
             "As you wished, I haven't asked for a refund. Tell me if you'd like one."
@@ -92,12 +68,9 @@ def why_a_person(rule: Rule) -> str:
         Rule.NOT_DELIVERED: _("That order hasn't been delivered, so I can't arrange its refund myself."),
         Rule.OLD_MISTAKE: _("That charge is too old for me to put right myself."),
         Rule.OTHER_AMOUNT: _("I can't arrange a refund of part of the price myself."),
+        Rule.OVER_THE_CEILING: _("I can't arrange a refund of that size myself."),
     }.get(rule, "")
 
 
 def the_policy(policy: Policy) -> str:
-    return _(
-        "You can return goods for a refund within {goods_days} days of delivery, for any reason. We refund a "
-        "subscription charge if you ask within {subscription_days} days of it. Refunds go back to your original "
-        "payment method. If you'd like one, just tell me what it's for."
-    ).format(goods_days=policy.goods_days, subscription_days=policy.subscription_days)
+    return phrase("the_policy", goods_days=policy.goods_days, subscription_days=policy.subscription_days)

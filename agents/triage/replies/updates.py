@@ -3,6 +3,7 @@
 from django.utils.translation import gettext as _
 
 from agents.triage.case import Update
+from agents.triage.replies.wording import phrase
 from ledger.money import format_money
 
 
@@ -10,7 +11,12 @@ def told(update: Update) -> str:
     if update.amount_minor is None:
         text = _of_cancellation()[update.state].format(plan=update.plan)
     else:
-        text = _of_refund()[update.state].format(amount=format_money(update.amount_minor, update.currency))
+        amount = format_money(update.amount_minor, update.currency)
+        text = (
+            phrase("paid", amount=amount)
+            if update.state == "paid"
+            else _of_refund()[update.state].format(amount=amount)
+        )
     if update.proposed_minor:
         proposed = format_money(update.proposed_minor, update.currency)
         text += " " + _("Our team approved less than the full {amount}.").format(amount=proposed)
@@ -30,10 +36,6 @@ def _of_refund() -> dict[str, str]:
         "reversed": _(
             "I'm sorry: our payment provider had confirmed your refund of {amount}, "
             "but has now told us that it failed. The money has not reached you."
-        ),
-        "paid": _(
-            "Your refund of {amount} has been paid to your original payment method. "
-            "Your bank may take a few days to show it."
         ),
         "rejected": _("I'm sorry, our team looked at the refund of {amount} and couldn't approve it."),
         "withdrawn": _("I've withdrawn the request for a refund of {amount}."),

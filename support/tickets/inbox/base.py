@@ -1,4 +1,4 @@
-"""What the inbox's pages and the mail's pages share."""
+"""The inbox's look, which the pages for mail and for the policy share."""
 
 from typing import TypeVar
 
