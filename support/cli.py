@@ -1,5 +1,6 @@
 """The `seamdesk` command: Django's `manage.py`, which first prepares the database."""
 
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -52,6 +53,7 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "support.settings")
     if sys.argv[1:3] == ["help", "demo"] or command == "demo":
         os.environ["SEAMDESK_DEMO"] = "1"
+    gc.disable()  # Starting makes many objects and little garbage, so collecting meanwhile only slows it.
     try:
         settings.INSTALLED_APPS  # noqa: B018  Reads the environment, and reports what is wrong in it.
         django.setup()
@@ -62,6 +64,8 @@ def main() -> None:
     except (ImproperlyConfigured, CommandError) as error:
         sys.stderr.write(f"seamdesk: {error}\n")
         sys.exit(os.EX_TEMPFAIL if command == "receive_mail" else 1)  # A mail server then keeps the mail.
+    gc.freeze()
+    gc.enable()
     try:
         execute_from_command_line(["seamdesk", *sys.argv[1:]])
     except KeyboardInterrupt:

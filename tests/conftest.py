@@ -1,23 +1,24 @@
+import gc
 import threading
 from contextlib import ExitStack
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 from django.contrib.auth.models import User
 from django.db import connection
-from django.test import Client
+from django.test import Client, TransactionTestCase
 from hypothesis import settings as hypothesis_settings
 
 from agents.language.embedding import load_embedder
-from approvals.guards import APPROVAL_GUARDS
 from handoffs.faults import Fault, injecting
 from handoffs.specialists import SPECIALISTS
-from ledger.guards import lift_on_sqlite
 from support.api.models import create_key
 from support.operations.staff import create_staff
 from support.operations.worker import running_sweeper, running_worker
 from support.tickets.models import Ticket
 from tests.conversation import Conversation
+from tests.emptying import empty_the_database
 from tests.servers import eventually, missing, tasks_under_way
 from tests.shop import Shop
 
@@ -25,11 +26,11 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
-@pytest.fixture
-def transactional_db(transactional_db):
-    """SQLite empties a table by deleting its rows, which the audit trail refuses. Emptying puts the guards back."""
-    yield
-    lift_on_sqlite(APPROVAL_GUARDS)
+@pytest.fixture(scope="session", autouse=True)
+def quick_teardown():
+    gc.freeze()  # Else each full collection walks every module that has been imported.
+    with patch.object(TransactionTestCase, "_fixture_teardown", lambda case: empty_the_database()):
+        yield
 
 
 @pytest.fixture

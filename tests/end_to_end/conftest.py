@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import urllib.error
@@ -21,7 +22,7 @@ DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Installation:
-    """An empty data folder, and the processes started on it."""
+    """A data folder, and the processes started on it."""
 
     def __init__(self, folder, stack):
         self.folder, self.stack, self.port = folder, stack, servers.free_port()
@@ -93,8 +94,17 @@ class Installation:
         return Conversation(call, text)
 
 
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    first = Installation(tmp_path_factory.mktemp("first"), None)
+    first.output("export_ledger")
+    return first.folder / "home"
+
+
 @pytest.fixture
-def seamdesk(tmp_path):
+def seamdesk(tmp_path, migrated_home):
+    """Its folder is migrated already, as that takes seconds. The demo's own, inside it, is not."""
+    shutil.copytree(migrated_home, tmp_path / "home")
     with ExitStack() as stack:
         yield Installation(tmp_path, stack)
 

@@ -71,6 +71,7 @@ def test_classify_answers_each_line_or_names_the_broken_one(seamdesk):
 
 
 def test_commands_that_race_to_prepare_an_empty_folder_all_succeed(seamdesk):
+    seamdesk.env["SEAMDESK_HOME"] = str(seamdesk.folder / "empty")
     commands = [seamdesk.start("create_api_key", name) for name in "abc"]
     assert [command.wait(120) for command in commands] == [0, 0, 0]
 
