@@ -9,7 +9,7 @@ from ledger.items import Item
 
 
 class Ceiling(Contract):
-    """Above this, triage proposes no refund, and a person takes the request."""
+    """A refund that would bring those of its charge above this goes to a person."""
 
     currency: str
     amount_minor: int

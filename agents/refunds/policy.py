@@ -74,10 +74,12 @@ def _rule_on(request: RefundsRequest, target: Target, account: Account, policy: 
     if isinstance(result.proposal, RefundProposal) and _wants_less(request, result.proposal):
         return Result(Rule.OTHER_AMOUNT, f"{result.working} The customer asks for only a part of that.")
     if isinstance(proposal := result.proposal, RefundProposal):
+        charge = account.charges[proposal.charge]
+        in_all = charge.amount_minor - charge.remaining_minor + proposal.amount_minor  # So that parts add up.
         for ceiling in policy.ceilings:
-            if ceiling.currency == proposal.currency and proposal.amount_minor > ceiling.amount_minor:
+            if ceiling.currency == proposal.currency and in_all > ceiling.amount_minor:
                 most = format_money(ceiling.amount_minor, ceiling.currency)
-                return Result(Rule.OVER_THE_CEILING, f"{result.working} That is over the ceiling of {most}.")
+                return Result(Rule.OVER_THE_CEILING, f"{result.working} The charge's refunds would exceed {most}.")
     return result
 
 

@@ -61,6 +61,8 @@ def _implied(case: Case, reading: Reading, message_id: int, sent_at: datetime) -
     is_only_thanks = reading.thanks and not reading.has_substance and reading.agrees is not False
     if case.after_staff and not sure_of_one and (case.after_staff == "question" or not is_only_thanks):
         return [request(Intent.OTHER, 1)]  # It goes on with what a person wrote, which triage cannot follow.
+    if case.after_staff == "question" and reading.agrees is not None:
+        return [*(r for r in reading.requests if r.intent != Intent.OTHER), request(Intent.OTHER, 1)]
     if case.offered_a_person and reading.agrees and not reading.thanks and not sure_of_one:
         return [request(Intent.HUMAN_REQUEST, 1)]
     adds_to_a_refund = reading.continues and case.standing(Standing.PROPOSED)

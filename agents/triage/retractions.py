@@ -12,6 +12,7 @@ REFUSED_BY = {
 }
 # The limit that rules each action out, and that asking for the action lifts.
 LIMIT_ON = {Intent.REFUND_REQUEST: Limit.NO_REFUND, Intent.CANCEL_SUBSCRIPTION: Limit.NO_CANCELLATION}
+_NARROWS = re.compile(r"\b(only|just) ((refund|return|for) )?(one|two|three|the|my|\d+)\b")
 
 
 def take_back(case: Case, reading: Reading) -> Case:
@@ -56,8 +57,7 @@ def put_in_doubt(before: Case, case: Case, reading: Reading) -> Case:
     prefers_another = reading.corrects and any(r.intent in (Intent.OTHER, Intent.EXCHANGE) for r in reading.requests)
     is_an_answer = before.question and not (reading.withdraws and reading.has_substance and not reading.constraints)
     may_want_less = any(
-        r.intent in LIMIT_ON and r.confidence < SURE and re.search(r"\b(only|just)\b", r.words)
-        for r in reading.requests
+        r.intent in LIMIT_ON and r.confidence < SURE and _NARROWS.search(r.words) for r in reading.requests
     )
     if not (reading.wavers or prefers_another or may_want_less) or case.to_withdraw or is_an_answer:
         return case

@@ -75,16 +75,17 @@ class TicketOwner:
 
     def give_up(self, run: Run, reason: str, now: datetime) -> None:
         ticket = Ticket.objects.get(id=run.subject_id)
-        summary = Summary(reason=f"Triage stopped: {reason}.")
+        summary, reply = Summary(reason=f"Triage stopped: {reason}."), passed_to_a_person()
         # The stored state, or the code that describes it, may be the very thing that failed.
-        with suppress(Exception), transaction.atomic():
+        with suppress(Exception), transaction.atomic(), in_the_words_of(live_at(run.opened_at).wording):
+            reply = passed_to_a_person()
             case = Case.model_validate(ticket.case)
             ticket.case = closing.given_up(case).stored()
             summary = closing.summary_on_stopping(case, hops.progress_of(run), summary.reason)
         add_caution(ticket.approvals, "Triage could not work the latest turn of this ticket. Read the ticket first.")
         _escalate(run, ticket, summary, Cause.TRIAGE_STOPPED, now)
         if not (ticket.taken_over_by_id or _is_handled(run, ticket)):
-            _reply(run, ticket, passed_to_a_person(), {Intent.OTHER}, now)
+            _reply(run, ticket, reply, {Intent.OTHER}, now)
         runs.close_run(run, "gave_up", now)
         save_with_status(ticket, now)
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from agents.contracts import Target
 from agents.refunds.contracts import NEEDS_A_PERSON, Policy, RefundProposal, Ruling
 from agents.refunds.policy import apply_policy
 from ledger.money import format_money
+from ledger.records import Account
 from support.policy.history import past_calls
 
 
@@ -26,6 +28,8 @@ class Side:
 
     policy: Policy
     proposed: Counter[str] = field(default_factory=Counter)  # Minor units, by currency.
+    by_charge: Counter[str] = field(default_factory=Counter)
+    counted: set[tuple[Target, int]] = field(default_factory=set)
     agrees: int = 0
     leaves_to_a_person: int = 0  # Of the requests that approvers decided.
 
@@ -65,8 +69,8 @@ def backtest(candidate: Policy, against: Policy, since: datetime) -> Backtest:
         for place, approved in call.decided.items():
             result.requests += 1
             result.decided += approved is not None
-            _count(result.before, before[place], approved)
-            _count(result.after, after[place], approved)
+            _count(result.before, before[place], approved, call.account)
+            _count(result.after, after[place], approved, call.account)
             if _outcome(before[place]) != _outcome(after[place]):
                 currency = call.account.charges[str(before[place].target.charge)].currency
                 decided = f"Approved {format_money(approved, currency)}" if approved else "Rejected" * (approved == 0)
@@ -76,10 +80,15 @@ def backtest(candidate: Policy, against: Policy, since: datetime) -> Backtest:
     return result
 
 
-def _count(side: Side, ruling: Ruling, approved: int | None) -> None:
+def _count(side: Side, ruling: Ruling, approved: int | None, account: Account) -> None:
     amount = 0
     if isinstance(ruling.proposal, RefundProposal):
-        side.proposed[ruling.proposal.currency] += (amount := ruling.proposal.amount_minor)
+        amount, charge = ruling.proposal.amount_minor, account.charges[ruling.proposal.charge]
+        # The same money, asked for again after a refusal, could still be paid only once.
+        if (same_money := (ruling.target, charge.remaining_minor)) not in side.counted:
+            side.counted.add(same_money)
+            side.by_charge[charge.id] += (new := min(amount, charge.amount_minor - side.by_charge[charge.id]))
+            side.proposed[charge.currency] += new
     if approved is not None and ruling.rule in NEEDS_A_PERSON:
         side.leaves_to_a_person += 1
     elif approved is not None:

@@ -20,9 +20,9 @@ WINDOWS = {
 
 class PolicyForm(forms.Form):
     ceilings = forms.CharField(
-        label="Largest refund that triage proposes",
+        label="Most that triage proposes to refund of one charge",
         required=False,
-        help_text="For each currency, as in: 500 USD; 450.50 EUR. A larger one goes to a person. Empty means no limit.",
+        help_text="For each currency, as in: 500 USD; 450.50 EUR. More goes to a person. Empty means no limit.",
     )
     note = forms.CharField(label="What has changed, and why", max_length=200, required=False)
 

@@ -67,7 +67,8 @@ def _approvals(hops: list[Handoff]) -> dict[str, list[Approval]]:
 def _take_approval(approvals: list[Approval], hop: Handoff, ruling: Ruling) -> Approval | None:
     """The one that the ruling became or, if it proposed nothing, one that staff then proposed themselves."""
     for approval in approvals:
-        by_staff = approval.proposer_id and approval.created_at >= hop.created_at
+        stood = approval.state not in (State.WITHDRAWN, State.LAPSED)
+        by_staff = approval.proposer_id and stood and approval.created_at >= hop.created_at
         is_its = approval.run_id == hop.run_id and not approval.proposer_id if ruling.proposal else by_staff
         if is_its and approval.charge_id == ruling.target.charge:
             approvals.remove(approval)

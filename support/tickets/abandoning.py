@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from agents.triage import silence
 from agents.triage.case import Case
 from handoffs import runs
+from support.notices.raising import clear_escalations
 from support.tickets.models import Ticket
 from support.tickets.staff_actions import wake_triage
 from support.tickets.status import locked, save_with_status
@@ -28,6 +29,8 @@ def _abandon(ticket: Ticket, now: datetime) -> None:
         ticket.case = silence.abandoned(Case.model_validate(ticket.case)).stored()
     except ValidationError:
         ticket.case |= {"abandoned": True}
+    if not ticket.escalated:
+        clear_escalations(ticket.key)
     ticket.abandoned, ticket.taken_over_by = True, None
     ticket.notes.create(body="The question was abandoned, as no answer came.", is_history=True, created_at=now)
     wake_triage(ticket, now)

@@ -1,5 +1,6 @@
 """What a person can do with a ticket."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -44,7 +45,7 @@ def reply(ticket: Ticket, *, actor: User, body: str, now: datetime, last_seen_me
         require_seen(ticket, last_seen_message)
         _take(ticket, actor, now)
         send_reply(ticket, Message.Author.STAFF, checked_body(body), now, staff=actor)
-        _mark_handled(ticket, with_a_question="?" in body)
+        _mark_handled(ticket, with_a_question=bool(re.search(r"\?(?!\w)", body)))
 
 
 def send_draft(ticket: Ticket, *, actor: User, now: datetime) -> None:
@@ -157,7 +158,7 @@ def _mark_handled(ticket: Ticket, *, with_a_question: bool | None = None) -> Non
         ticket.case = answered_by_a_person(Case.model_validate(ticket.case), with_a_question=with_a_question).stored()
     ticket.handled_event = Event.objects.filter(subject_id=ticket.key).aggregate(last=Max("id"))["last"] or 0
     ticket.escalated, ticket.abandoned, ticket.needed_a_person = False, False, True
-    ticket.draft, ticket.draft_question, ticket.reply_due_at = "", "", None
+    ticket.draft, ticket.draft_question, ticket.reply_due_at, ticket.silent_since = "", "", None, None
 
 
 def _release(ticket: Ticket, now: datetime) -> None:

@@ -50,7 +50,8 @@ def mark_working(run: Run, **kwargs: Any) -> None:
 
 def _awaits_an_answer(ticket: Ticket) -> bool:
     if ticket.taken_over_by_id:
-        return ticket.case.get("after_staff") == "question" and ticket.reply_due_at is None
+        owes_something = ticket.reply_due_at or ticket.case.get("updates")
+        return ticket.case.get("after_staff") == "question" and not owes_something
     if ticket.draft:
         return False
     # The case is not validated here: a ticket must reach staff even if its stored case is what failed.

@@ -85,6 +85,7 @@ def test_handing_back_works_only_what_nobody_has_answered(shop, write, support):
     [
         ("Try a new battery.", "That did not work, it is still dead.", "with_staff"),
         ("Shall I send a new one?", "Yes, thanks", "with_staff"),
+        ("Would you take $20 back?", "Yes, please refund that", "with_staff"),
         ("Try a new battery.", "Thank you!", "resolved"),
     ],
 )
@@ -116,7 +117,7 @@ def test_a_reply_sent_twice_goes_once_and_a_persons_question_is_abandoned_too(wr
     page = page_of(support, asked)
     for _ in range(2):
         act(support, asked, page, body="Which order is it?")
-    act(support, told, body="I am asking the courier.")
+    act(support, told, body="I am asking the courier about https://example.com/t?id=1")
     abandon_silent_tickets(later(days=8))
     assert [(t.fetch().status, len(t.replies)) for t in (asked, told)] == [("resolved", 2), ("with_staff", 2)]
 

@@ -41,6 +41,7 @@ class Installation:
         return result.stdout.strip()
 
     def go_to_production(self, redis_url=None):
+        shutil.rmtree(self.folder / "home")
         self.env |= {
             "DATABASE_URL": self.stack.enter_context(servers.postgresql()),
             "REDIS_URL": redis_url or self.stack.enter_context(servers.redis(servers.free_port())),

@@ -211,7 +211,9 @@ def test_a_fault_is_stopped_at_its_hop_and_not_without_its_check(trial, accounts
 
 
 def test_every_mode_has_checks_and_every_check_has_a_trial_and_a_line_in_the_docs():
+    gc.unfreeze()
     checks = {(found.mode, found.name) for found in gc.get_objects() if type(found) is Check}
+    gc.freeze()
     documented = re.findall(r"^\| (\d\.\d)[^|]*\| `(\w+)`", Path("docs/checks.md").read_text(), re.MULTILINE)
     assert {mode for mode, _ in checks} == set(MODES)
     assert checks == {(trial.mode, trial.check) for trial in TRIALS} | TESTED_WITH_THE_BUDGETS == set(documented)

@@ -33,12 +33,12 @@ def backtest(*args):
 
 def test_a_version_does_nothing_until_it_is_live_and_then_runs_and_approvals_name_it(shop, write, admin_client):
     shop.order(delivered=40).load()
-    assert save(admin_client, goods_days=45, **{"return": "{items}: we will look at {refund}."}).url == f"{POLICY}2/"
+    assert save(admin_client, goods_days=45, **{"return": "{items}, of {purchase}: {refund}."}).url == f"{POLICY}2/"
     assert "within 30 days" in write("Please refund the tuner").reply
 
     admin_client.post(f"{POLICY}2/")
     ticket = write("Please refund the tuner")
-    assert ticket.reply.startswith("Clip tuner (red): we will look at $15.50.\n\nOnce it's approved")
+    assert ticket.reply.startswith("Clip tuner (red), of order 5001: $15.50.\n\nOnce it's approved")
     run = Run.objects.get(subject=ticket.id)
     assert Approval.objects.get().policy_version == 2
     assert "policy 2" in admin_client.get(f"/admin/handoffs/run/{run.id}/change/").text
@@ -62,7 +62,7 @@ def test_a_refund_over_the_ceiling_goes_to_a_person(shop, write, admin_client):
     shop.order().load()
     save(admin_client, ceilings="15.50 usd; 1 EUR", live=True)
     assert write("Please refund the tuner").pending == [("ch_5001", 1550)]
-    ticket = write("Please refund the guitar")
+    ticket = write("Please refund one cable")  # It is under the ceiling by itself.
     assert (ticket.status, ticket.pending) == ("with_staff", [])
 
 
@@ -76,6 +76,7 @@ def test_a_refund_over_the_ceiling_goes_to_a_person(shop, write, admin_client):
         ({"paid": "{amount.__class__}"}, "cannot be filled in"),
         ({"paid": "{amount:>99999999}"}, "cannot be filled in"),
         ({"greeting": "Hello {name}"}, "It has no fields"),
+        ({"greeting": "Hello\r\n\r\nThe team"}, "one paragraph"),
         ({"greeting": "Hello {"}, "needs its }"),
     ],
 )
@@ -127,12 +128,13 @@ def test_a_backtest_shows_what_changes_by_the_records_of_the_time_and_writes_not
 
 def test_a_refund_that_staff_gave_outside_the_policy_counts_as_their_decision(shop, write, admin_client, approver):
     shop.order("1001", TUNER, delivered=40).load()
-    ticket = write("Please refund order 1001")
+    _, ticket = write("Please refund order 1001"), write("Please refund order 1001")
     proposal = {"token": ticket.id, "charge": "ch_1001", "amount": "15.50", "reason": "Only ten days late"}
     admin_client.post(f"/admin/tickets/ticket/{ticket.id}/propose/", proposal)
     approve(ticket.fetch(), approver)
     ticket.reaches("resolved")
     save(admin_client, goods_days=45)
+    assert "(+$15.50)" in backtest()
     assert [line.split(" on ")[1] for line in backtest().splitlines()[-2:]] == [
         "0 of 1 decisions (0%).",
         "1 of 1 decisions (100%).",

@@ -10,14 +10,13 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_noop as _
 
 MAX_LENGTH = 1000
-OF_A_CHARGE = ("amount", "date", "purchase")
 _own_words: ContextVar[Mapping[str, str] | None] = ContextVar("own_words", default=None)
 
 
 class Phrase(NamedTuple):
     label: str
     standard: str
-    required: tuple[str, ...] = ()
+    required: tuple[str, ...] = ()  # They also keep two purchases' paragraphs apart, as repeats are dropped.
     optional: tuple[str, ...] = ()
 
 
@@ -32,14 +31,14 @@ PHRASES = {
             "I'm sorry it didn't work out. "
             "I've asked our team to approve a refund of {refund} for {items}, from {purchase}."
         ),
-        ("refund", "items"),
-        OF_A_CHARGE,
+        ("refund", "items", "purchase"),
+        ("amount", "date"),
     ),
     "recent_subscription_charge": Phrase(
         "A refund of a subscription charge is proposed",
         _("I've asked our team to approve a refund of {refund} for the charge of {date} on {purchase}."),
-        ("refund",),
-        OF_A_CHARGE,
+        ("refund", "date"),
+        ("amount", "purchase"),
     ),
     "duplicate": Phrase(
         "A refund of a duplicate is proposed",
@@ -47,8 +46,8 @@ PHRASES = {
             "I'm sorry: you were charged {amount} more than once for {purchase}. "
             "I've asked our team to approve a refund of {refund} for the extra charge of {date}."
         ),
-        ("refund",),
-        OF_A_CHARGE,
+        ("refund", "date"),
+        ("amount", "purchase"),
     ),
     "after_cancelling": Phrase(
         "A refund of a charge after cancelling is proposed",
@@ -56,8 +55,8 @@ PHRASES = {
             "You asked to cancel on {cancelled}, and we still charged you {amount} for {purchase} on {date}. "
             "I'm sorry about that. I've asked our team to approve a refund of {refund}."
         ),
-        ("refund",),
-        (*OF_A_CHARGE, "cancelled"),
+        ("refund", "date"),
+        ("amount", "purchase", "cancelled"),
     ),
     "what_happens_next": Phrase(
         "After any of those four",
@@ -85,8 +84,8 @@ PHRASES = {
             "I'm sorry, I can't offer a refund for this. Order {number} was delivered on {date}, "
             "and we refund goods within {days} days of delivery."
         ),
-        ("days",),
-        ("number", "date"),
+        ("days", "number"),
+        ("date",),
     ),
     "subscription_window_passed": Phrase(
         "A subscription charge is past its window",
@@ -94,8 +93,8 @@ PHRASES = {
             "I'm sorry, I can't offer a refund for this. The charge of {amount} for {purchase} was made on {date}, "
             "and we refund subscription charges within {days} days."
         ),
-        ("days",),
-        OF_A_CHARGE,
+        ("days", "date"),
+        ("amount", "purchase"),
     ),
     "the_policy": Phrase(
         "The policy is asked for",
@@ -141,6 +140,8 @@ def problem_with(name: str, text: str) -> str:
             return f"{{{field}}} cannot be filled in. {fields_of(name)}"
     if missing := [field for field in required if field not in {part[0] for part in parts}]:
         return f"It must give {_braced(missing)}."
+    if not all(line.strip() for line in text.splitlines()):
+        return "Keep it to one paragraph, with no empty line."
     return f"Keep it to {MAX_LENGTH:,} characters." if len(text) > MAX_LENGTH else ""
 
 
