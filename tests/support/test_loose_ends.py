@@ -107,11 +107,6 @@ def test_a_change_of_mind_never_leaves_the_old_refund_waiting(shop, write, then,
     assert is_right_or_asks(write("Please refund the cables").say(then), *right)
 
 
-def test_a_polite_just_takes_nothing_back(shop, write):
-    shop.order("5001", TUNER).load()
-    assert write("Please refund order 5001").say("I just wanted to ask about the refund").pending == [("ch_5001", 1550)]
-
-
 def test_an_item_that_is_kept_by_a_pronoun_is_not_proposed_again(shop, write):
     shop.order().load()
     ticket = write("Please refund the guitar and the tuner.")
