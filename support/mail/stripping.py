@@ -82,7 +82,7 @@ def _starts_a_copy(lines: list[str]) -> bool:
     headers = [line for line in block[:6] if HEADER.match(line)]
     if len(headers) < 2 or headers[0] != block[0]:
         return False
-    has_a_time = any(TIME.search(line) and YEAR.search(line) for line in headers[1:4])
+    has_a_time = any(TIME.search(line) and (YEAR.search(line) or "@" in headers[0]) for line in headers[1:4])
     is_known = "@" in headers[0] or re.match(r"(?i)\W?(from|von|van|de|da)\W", headers[0])
     return is_named or bool(has_a_time and is_known and len(headers) > 2 and block[1] == headers[1])
 

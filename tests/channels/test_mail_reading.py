@@ -36,6 +36,7 @@ def raw(body, kind="text/plain; charset=utf-8", headers=b""):
         f"{WROTE}\n{QUOTED}\n\n{NEW}",
         f"{NEW}\n\n{WROTE}\n\n{OURS}",
         f"{NEW}\n\n{HEADERS}\n\n{OURS}",
+        f"{NEW}\n\n{HEADERS.replace('Friday, December 4, 2026', '4-Dec-26')}\n\n{OURS}",
         f"{NEW}\n{'_' * 32}\n{HEADERS}\n\n{OURS}",
         f"{NEW}\n\n---------- Forwarded message ---------\n{HEADERS}\n\n{OURS}",
         f"{NEW}\n\nBegin forwarded message:\n\n> {HEADERS.replace(chr(10), chr(10) + '> ')}\n>\n{QUOTED}",
