@@ -40,7 +40,7 @@ class PageAdmin(ModelAdmin[M]):
         raise PermissionDenied
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": self.list_title})
+        return super().changelist_view(request, {"title": self.list_title} | (extra_context or {}))
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         if not self.has_view_permission(request):
@@ -67,8 +67,8 @@ class PageAdmin(ModelAdmin[M]):
         return False
 
 
-def badge(state: str) -> str:
-    return format_html('<span class="badge {}">{}</span>', state.replace(" ", "_"), state.replace("_", " "))
+def badge(state: str, label: str = "") -> str:
+    return format_html('<span class="badge {}">{}</span>', state.replace(" ", "_"), label or state.replace("_", " "))
 
 
 def subject_url(key: str) -> str:

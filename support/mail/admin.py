@@ -10,8 +10,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
 from django.utils import timezone
-from django.utils.html import format_html
 
+from handoffs.pages import badge
 from support.mail import outbox, rescuing
 from support.mail.mime import Unreadable
 from support.mail.models import IncomingMail, OutgoingMail, RawMail
@@ -43,7 +43,7 @@ class OutboxAdmin(InboxPageAdmin[OutgoingMail]):
 
     @admin.display(ordering="state")
     def delivery(self, mail: OutgoingMail) -> str:
-        return _badge(mail.state, mail.standing)
+        return badge(mail.state, mail.standing)
 
     def page_context(self, request: HttpRequest, mail: OutgoingMail) -> dict[str, Any]:
         # Whoever has a link can sign in as the customer.
@@ -52,7 +52,7 @@ class OutboxAdmin(InboxPageAdmin[OutgoingMail]):
         return {"mail": mail, "badge": self.delivery(mail), "is_shown": is_shown, "can_resend": can_resend}
 
     def act(self, request: HttpRequest, mail: OutgoingMail) -> HttpResponse:
-        if not request.user.has_perm("tickets.answer_ticket"):
+        if not self.has_answer_permission(request):
             raise PermissionDenied
         if outbox.send_again(OutgoingMail.objects.filter(id=mail.id), timezone.now()):
             messages.success(request, "It is back in the queue.")
@@ -70,7 +70,7 @@ class IncomingMailAdmin(InboxPageAdmin[IncomingMail]):
 
     @admin.display(ordering="state")
     def outcome(self, mail: IncomingMail) -> str:
-        return _badge(mail.state, mail.get_state_display())
+        return badge(mail.state, mail.get_state_display())
 
     def get_urls(self) -> list[URLPattern]:
         raw = path("<int:mail_id>/raw/", self.admin_site.admin_view(self.raw), name="mail_incomingmail_raw")
@@ -96,10 +96,6 @@ class IncomingMailAdmin(InboxPageAdmin[IncomingMail]):
         except NotNow as refusal:
             messages.error(request, f"Nothing was done. {refusal}")
         return redirect(request.path)
-
-
-def _badge(state: str, label: str) -> str:
-    return format_html('<span class="badge {}">{}</span>', state, label)
 
 
 def _preview(raw: bytes) -> str | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from email.errors import MessageError
 from email.message import Message
 from email.utils import getaddresses
+from functools import cached_property
 
 from support.mail.decoding import header, raw_headers, text_from
 from support.mail.html_text import text_of
@@ -44,7 +45,7 @@ class ParsedMail:
     def recipients(self) -> str:
         return " ".join(value for name in RECIPIENTS for value in raw_headers(self.mime, name))
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         """A Message-ID alone would not do: some programs give none, and some give one twice."""
         files = [hashlib.sha256(upload.data).hexdigest() for upload in self.attachments]

@@ -51,8 +51,7 @@ class TicketAdmin(InboxPageAdmin[Ticket]):
         return queues.matching(queryset, search_term), False
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        context = {"title": self.list_title, "queues": lambda: queues.queues_for(request)}
-        return admin.ModelAdmin.changelist_view(self, request, context)
+        return super().changelist_view(request, {"queues": lambda: queues.queues_for(request)})
 
     @admin.display(description="Status", ordering="status")
     def standing(self, ticket: Ticket) -> str:
