@@ -18,9 +18,9 @@ lint: .venv/dev-installed  ## Check style, types, imports and migrations
 	$(BIN)/lint-imports
 	$(BIN)/seamdesk makemigrations --check --dry-run
 
-reader: install  ## Refit the shipped reader, after a change to its examples
-	$(BIN)/seamdesk prepare_reader --ship
+reader: install build/tuning/installed  ## Refit and retune the shipped reader, after a change to its examples
 	SEAMDESK_EMBEDDING_MODEL=none $(BIN)/seamdesk prepare_reader --ship
+	build/tuning/bin/python -m tuning
 
 benchmark: install  ## Measure the local reader, and imports
 	$(BIN)/python -m benchmarks.reader
@@ -53,6 +53,11 @@ $(BIN)/pip:
 .venv/dev-installed: pyproject.toml requirements.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[dev]'
 	touch $@ .venv/installed
+
+build/tuning/installed: pyproject.toml requirements.txt
+	$(PYTHON) -m venv --clear build/tuning
+	build/tuning/bin/pip install --quiet --constraint requirements.txt --editable '.[tuning]'
+	touch $@
 
 build/peers/installed: benchmarks/seam/peers.txt
 	$(PYTHON) -m venv --clear build/peers

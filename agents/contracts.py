@@ -67,6 +67,31 @@ class Mention(Contract):
     definite: bool = False
 
 
+class Fate(StrEnum):
+    """What a message, read as a whole, wants done with a thing."""
+
+    WANTED = auto()
+    SPARED = auto()  # Kept, excepted, or only in the story.
+    BATCH = auto()  # Only some of it goes back: the mugs of "I bought three mugs, and one is cracked".
+    WHOLE = auto()  # An order, or the rest of one.
+    LANDMARK = auto()  # Only says which order: the tent of "the order with the tent".
+    PLAN_CHARGE = auto()
+
+
+ASKED_FOR = (Fate.WANTED, Fate.WHOLE, Fate.PLAN_CHARGE)
+
+
+class Thing(Contract):
+    """A phrase that the tuned model marked."""
+
+    fate: Fate
+    confidence: Confidence
+    mention: Mention
+    refers_back: bool = False  # "Those two mugs" may repeat an earlier phrase, where "two mugs" may add to it.
+    numbers: tuple[str, ...] = ()
+    amounts: tuple[Decimal, ...] = ()
+
+
 class Period(Contract):
     first: date
     last: date
@@ -81,6 +106,8 @@ class References(Contract):
     amounts: tuple[Decimal, ...] = ()
     periods: tuple[Period, ...] = ()
     mentions: tuple[Mention, ...] = ()
+    things: tuple[Thing, ...] = ()  # A second opinion, which owes nothing to the grammar behind the other fields.
+    things_missing: bool = False  # The request spans messages, and `things` covers only a part of it.
     just_one: bool = False  # "One of them", of the things mentioned.
     by_price: Literal["dearest", "cheapest"] | None = None
     position: Literal["first", "previous", "latest", "current"] | None = None
@@ -95,6 +122,7 @@ class References(Contract):
     tangled: bool = False  # Some of the things named may be ruled out, and the reader cannot tell which.
     part_only: bool = False  # A share that the policy has no rule for, such as half or the postage.
     unconfirmed: bool = False  # A refund is meant, but was not plainly asked for. The customer is shown it first.
+    contested: bool = False  # The two opinions differ on what stays, so the customer must see the very items.
     may_spare: bool = False  # Something may be meant to stay, so only items that are plainly asked for can go.
     plural: bool = False  # "Refund them".
     count: int | None = None  # Of the things that a pronoun stands for: "it", "both", "those three".
@@ -106,6 +134,11 @@ class References(Contract):
     @property
     def name_items(self) -> bool:
         return any(mention.definite and mention.role == Role.ASKED for mention in self.mentions)
+
+    @property
+    def picked_exactly(self) -> bool:
+        """To pick only an order leaves open what of it goes back."""
+        return any(target != Target(order=target.order) for target in self.chosen)
 
     @property
     def point_at_something(self) -> bool:

@@ -22,7 +22,7 @@ def main() -> None:
         from support.evaluation.playing import play
 
         cases, milliseconds = read_cases([SUITE], now := datetime.now(UTC)), []
-        # Before they are played, and each once, so that no text's embedding is already cached.
+        # Before they are played, and each once, so that no text's result is already cached.
         for text in {case.turns[0].text for case in cases if len(case.turns[0].text.split()) <= SHORT_TICKET_WORDS}:
             started = time.thread_time()
             read(text, message_id=0, sent_at=now)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import NamedTuple
 
+from agents.billing.agreement import agreed_targets
 from agents.billing.contracts import BillingBrief, Conclusion, Gap, Unsure
 from agents.billing.purchases import (
     Purchase,
@@ -21,6 +22,7 @@ from agents.billing.purchases import (
 )
 from agents.billing.refundable import charges_meant, refund_targets, unexplained_amount
 from agents.billing.selection import holding
+from agents.billing.wishes import Wishes
 from agents.contracts import CustomerConstraint, CustomerRequest, Intent, References, Role, Target
 from agents.irregularities import is_after_cancelling, original_of
 from ledger.records import Account, ChargeRecord
@@ -87,15 +89,15 @@ def refund(enquiry: Enquiry) -> Found:
     under_way = [p for p in enquiry.purchases if p.order and p.order.status in ("pending", "shipped")]
     is_vague = enquiry.references.stops_order and not enquiry.references.point_at_something
     purchases = under_way if is_vague and under_way and not enquiry.references.chosen else enquiry.purchases
-    targets = refund_targets(enquiry.account, purchases, enquiry.references, enquiry.constraints)
-    if not targets:
+    by_grammar = partial(_refund_by_grammar, enquiry, purchases)
+    wishes = Wishes(enquiry.account, purchases, enquiry.references, enquiry.constraints)
+    if not (targets := agreed_targets(by_grammar, wishes)):
         return Found(Conclusion.ALL_KEPT, [])
     charges = [enquiry.account.charges.get(target.charge or "") for target in targets]
-    if others := _also_pointed_at(purchases, targets, enquiry.references) or _also_owed(enquiry, targets):
-        raise Unsure(Gap.SEVERAL_RECORDS, [*targets, *others])
+    said = enquiry.references
+    is_in_doubt = said.unconfirmed or (said.contested and not said.picked_exactly)
     # A share goes to a person, and an offer would show the whole.
-    is_to_be_offered = enquiry.references.unconfirmed and not enquiry.references.part_only
-    if is_to_be_offered and any(charge and charge.remaining_minor for charge in charges):
+    if is_in_doubt and not said.part_only and any(charge and charge.remaining_minor for charge in charges):
         raise Unsure(Gap.UNCONFIRMED, targets)
     return Found(Conclusion.FOUND, targets, unexplained_amount(enquiry.account, targets, enquiry.references))
 
@@ -137,9 +139,10 @@ def invoice(enquiry: Enquiry) -> Found:
     if enquiry.references.several_invoices:
         enquiry = replace(enquiry, references=enquiry.references.but(every_order=True))
     references = enquiry.references
-    if references.position == "previous" and named(enquiry.purchases, references) and not references.chosen:
-        # The number may be that of the invoice which comes after the one wanted.
-        raise Unsure(Gap.SEVERAL_RECORDS, _targets(enquiry.all_charges(named(enquiry.purchases, references))))
+    given = [] if references.chosen else named(enquiry.purchases, references)
+    if given and references.position and (references.position == "previous" or len(given) > 1):
+        # The numbers may be those of invoices that the customer already has.
+        raise Unsure(Gap.SEVERAL_RECORDS, _targets(list(dict.fromkeys(enquiry.all_charges(given)))))
     several = references.every_order or len(references.periods) > 1
     charges = []
     for purchase in enquiry.meant(lambda purchase: any(charge.invoice_url for charge in purchase.charges)):
@@ -213,6 +216,13 @@ def resolve(intent: Intent, enquiry: Enquiry) -> Found | Unsure:
         return ANSWERS[intent](enquiry)
     except Unsure as doubt:
         return doubt
+
+
+def _refund_by_grammar(enquiry: Enquiry, purchases: list[Purchase], references: References) -> list[Target]:
+    targets = refund_targets(enquiry.account, purchases, references, enquiry.constraints)
+    if targets and (others := _also_pointed_at(purchases, targets, references) or _also_owed(enquiry, targets)):
+        raise Unsure(Gap.SEVERAL_RECORDS, [*targets, *others])
+    return targets
 
 
 def _also_pointed_at(purchases: list[Purchase], targets: list[Target], references: References) -> list[Target]:

@@ -62,7 +62,9 @@ def ask(requests: list[CustomerRequest], brief: BillingBrief, account: Account) 
 
 def _told(number: int, request: CustomerRequest, enquiry: Enquiry) -> dict[str, object]:
     references = request.references
-    details = references.model_dump(mode="json", exclude_defaults=True, exclude={"mentions"})
+    details = references.model_dump(
+        mode="json", exclude_defaults=True, exclude={"mentions", "things", "things_missing"}
+    )
     return {
         "request": number,
         "kind": request.intent,

@@ -11,7 +11,7 @@ from agents.billing.names import SYNONYMS as SYNONYMS
 from agents.billing.purchases import Purchase, is_amount
 from agents.contracts import Mention, Role
 from agents.language.embedding import load_embedder
-from agents.language.words import NUMBER_WORDS, stem, stems
+from agents.language.words import NUMBER_WORDS, stem, stems, word_set
 from ledger.items import Item, price_of
 from ledger.records import OrderRecord
 
@@ -25,10 +25,12 @@ MAX_NAMES_COMPARED = 200
 _SIZES = {"xs": 0, "s": 1, "small": 1, "m": 2, "medium": 2, "l": 3, "large": 3, "xl": 4, "xxl": 5}
 _BY_SIZE = {"big": max, "bigger": max, "biggest": max, "larger": max, "largest": max}
 _BY_SIZE |= {"little": min, "tiny": min, "smaller": min, "smallest": min}
-_MEASURE = re.compile(r"(?<![\w.,])(\d+(?:\.\d+)?) ?([a-z]+)\b")
-_LENGTHS, _WEIGHTS, _VOLUMES = {"mm", "cm", "m", "inch", "ft"}, {"g", "kg", "lb"}, {"ml", "l", "oz"}
+_MEASURE = re.compile(r"(?<![\w.,])(\d+(?:\.\d+)?)[ -]?([a-z]+)\b")
+_LENGTHS, _WEIGHTS, _VOLUMES = map(word_set, ("mm cm m inch inches ft", "g kg lb lbs", "ml l oz liters litres"))
 _BY_MEASURE = {"longer": (max, _LENGTHS), "shorter": (min, _LENGTHS), "heavier": (max, _WEIGHTS)}
-_BY_MEASURE |= {"lighter": (min, _WEIGHTS)} | {word: (pick, _VOLUMES) for word, pick in _BY_SIZE.items()}
+_BY_MEASURE |= {"lighter": (min, _WEIGHTS), "taller": (max, _LENGTHS)}
+_BY_MEASURE |= {word: (pick, _VOLUMES | _LENGTHS) for word, pick in _BY_SIZE.items()}
+COMPARISONS = {*_BY_MEASURE}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,7 @@ def lines_named(mention: Mention, lines: list[Line], amounts: tuple[Decimal, ...
 def told_apart(lines: list[Line], mention: Mention, amounts: tuple[Decimal, ...]) -> list[Line]:
     """Among lines of one name, those that an option, a size or a price singles out."""
     said = set(stems(f"{mention.words} {mention.details}"))
-    overlap = [sum(any(_is_option(word, o) for o in _options_of(line)) for word in said) for line in lines]
+    overlap = [sum(any(is_option(word, o) for o in _options_of(line)) for word in said) for line in lines]
     lines = [line for line, shared in zip(lines, overlap, strict=True) if shared == max(overlap)]
     lines = _by_measure(stems(mention.words), _by_size(stems(mention.words), lines))
     if lines and mention.by_price:
@@ -152,7 +154,8 @@ def _count_in(mention: Mention, line: Line) -> int | None:
 def _by_name(said: list[str], lines: list[Line]) -> list[Line]:
     fits = [(names.fit(said, line.item), line) for line in lines]
     best = max((fit for fit, _ in fits), default=None)
-    return [line for fit, line in fits if fit == best and fit[0]]
+    by_noun_alone = best == (1, 1, True) and any(fit == best and names.ends_with(x.item, said[-1]) for fit, x in fits)
+    return [x for fit, x in fits if (fit == best and fit[0]) or (by_noun_alone and names.ends_with(x.item, said[-1]))]
 
 
 def _by_option_alone(said: list[str], lines: list[Line]) -> list[Line]:
@@ -175,7 +178,7 @@ def _options_of(line: Line) -> list[str]:
     return [*stems(line.item.options), *map("".join, _MEASURE.findall(line.item.options.lower()))]
 
 
-def _is_option(word: str, option: str) -> bool:
+def is_option(word: str, option: str) -> bool:
     """As "robot" is "robotic", "wooden" is "wood", "medium" is "M", and "heavier" is "heavy"."""
     short, long = sorted((word, option), key=len)
     is_compared = len(option) > 3 and word in (f"{option}er", f"{option[:-1]}ier")
@@ -197,7 +200,7 @@ def _by_size(said: list[str], lines: list[Line]) -> list[Line]:
 
 def _by_measure(said: list[str], lines: list[Line]) -> list[Line]:
     """As "the longer one", if each line has one such measure, and all in the same unit."""
-    if len(said) < 2 or said[0] not in _BY_MEASURE or len({line.item.name for line in lines}) != 1:
+    if not said or said[0] not in _BY_MEASURE or len({line.item.name for line in lines}) != 1:
         return lines
     pick, fitting_units = _BY_MEASURE[said[0]]
     found = [[m for m in _MEASURE.findall(line.item.options.lower()) if m[1] in fitting_units] for line in lines]

@@ -111,6 +111,12 @@ def noun_of(item: Item) -> str:
     return (stems(name) or stems(item.name) or [""])[-1]
 
 
+def ends_with(item: Item, noun: str) -> bool:
+    """A wristwatch is as much a watch as a smart watch is."""
+    own = noun_of(item)
+    return own.endswith(noun) and are_related(noun, own)
+
+
 def with_compounds(words: list[str]) -> list[str]:
     return [*words, *map("".join, pairwise(words))]
 

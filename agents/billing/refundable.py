@@ -42,18 +42,18 @@ def refund_targets(
         elif not given:
             described(meant, References(periods=references.periods), must_fit=True)  # A date must fit the goods.
     else:
-        if references.whole_order and not references.every_order:
-            pool = selection.holding(pool, kept) or pool
-        if references.count == len(pool) > 1 and references.topic == "order" and not references.may_spare:
+        is_counted = references.count == len(selection.left_by(kept, pool, references)) > 1
+        if is_counted and references.topic == "order" and not references.may_spare:
             references = references.but(every_order=True)
-        meant = given or the_one(described(pool, references, must_fit=not references.offered), references)
+        fitting = given or described(pool, references, must_fit=not references.offered)
+        meant = given or the_one(selection.left_by(kept, fitting, references), references)
         if len(meant) > 1 and references.tangled and not references.chosen:
             raise Unsure(Gap.SEVERAL_RECORDS, [purchase.target for purchase in meant])
         if not given and not any(purchase.order for purchase in meant):
             _require_no_goods_meant(meant, purchases, references)
         elif not given and not references.offered:
             _require_no_plan_meant(meant, purchases, references)
-        basket = selection.implied(meant, references, has_exceptions=bool(kept))
+        basket = selection.implied(meant, references, kept)
 
     keeping = selection.kept(meant, purchases, kept, references)
     targets = []
@@ -139,5 +139,8 @@ def _order_targets(
     part = () if items == units(order.items) else as_items(items)
     goods = Target(charge=payments[0].id, order=order.id, items=part)
     owed = [target_of(charge) for charge in duplicates if charge.remaining_minor and charge.id != goods.charge]
-    # "Refund this order", of one that was charged twice, may mean the duplicate alone.
-    return [goods, *owed] if references.about_goods or not owed else owed
+    if references.about_goods or selection.picked(references) or not owed:
+        return [goods, *owed]
+    if part:  # The item may be wanted, or may only say which order was charged twice.
+        raise Unsure(Gap.SEVERAL_RECORDS, [goods, *owed])
+    return owed  # "Refund this order" may mean the duplicate alone.

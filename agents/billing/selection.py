@@ -64,11 +64,11 @@ def the_other(pool: list[Purchase], kept: list[Mention], references: References)
     raise Unsure(Gap.NO_SUCH_ITEM, line_targets(beside))
 
 
-def implied(meant: list[Purchase], references: References, *, has_exceptions: bool) -> Basket:
+def implied(meant: list[Purchase], references: References, kept: list[Mention]) -> Basket:
     """With no item named: the one that a price points at, or those last discussed. Empty means the whole order."""
     if references.part_only:
         return {}  # A person decides, whichever items it concerns.
-    lines = lines_of(meant)
+    lines, has_exceptions = lines_of(meant), bool(kept)
     praised = any(m.role == Role.PRAISED and lines_named(m, lines) for m in references.mentions)
     may_spare = (references.may_spare or (praised and not has_exceptions)) and not references.chosen
     if (references.whole_order and not may_spare) or sum(line.item.quantity for line in lines) < 2:
@@ -93,8 +93,10 @@ def implied(meant: list[Purchase], references: References, *, has_exceptions: bo
     # "It wobbles, so refund it" may speak of one item, in words that fit none.
     speaks_of_an_order = references.numbers or references.topic or references.chosen or references.offered
     complains = any(mention.role == Role.FAULTY for mention in references.mentions)
-    is_vague = complains and references.count == 1 and not speaks_of_an_order
-    if references.some_items or may_spare or just_one or is_vague or (miscounted and not has_exceptions):
+    is_vague = (complains or has_exceptions) and references.count == 1 and not speaks_of_an_order
+    staying = {line: quantity_meant(m, line).total() for m in kept for line in lines_named(m, lines)}
+    has_a_choice = sum(line.item.quantity - staying.get(line, 0) for line in lines) != 1
+    if may_spare or (has_a_choice and (references.some_items or just_one or is_vague)) or (miscounted and not kept):
         raise Unsure(Gap.NO_SUCH_ITEM, line_targets(lines))
     return {}
 
@@ -117,6 +119,15 @@ def kept(meant: list[Purchase], purchases: list[Purchase], mentions: list[Mentio
         for line in fitting:
             basket[line.order.id] |= quantity_meant(mention, line)
     return dict(basket)
+
+
+def left_by(kept: list[Mention], pool: list[Purchase], references: References) -> list[Purchase]:
+    """As "not the lamp" rules out an order of one lamp, and "all but the lamp" points at a larger order with one."""
+    holders = holding(pool, kept)
+    larger = [purchase for purchase in holders if sum(line.item.quantity for line in lines_of([purchase])) > 1]
+    if larger and references.whole_order and not references.every_order:
+        return larger
+    return [purchase for purchase in pool if purchase in larger or purchase not in holders] or pool
 
 
 def holding(pool: list[Purchase], mentions: list[Mention]) -> list[Purchase]:

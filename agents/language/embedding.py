@@ -20,16 +20,30 @@ Vector = NDArray[np.float32]
 _loading = threading.Lock()
 
 
-class Embedder:
-    def __init__(self, model: Path, tokenizer: Path) -> None:
-        # Imported here, so that web processes and most commands never load them.
-        import onnxruntime
-        import tokenizers
+class Encoder:
+    """A transformer on the CPU."""
+
+    def __init__(self, model: Path | bytes) -> None:
+        import onnxruntime  # Imported here, so that web processes and most commands never load it.
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Tickets run side by side, and one short text gains little from more.
         self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+    def states(self, tokens: Sequence[int]) -> Vector:
+        """A row for each token. One text at a time: in a batch, quantisation makes each depend on its neighbours."""
+        ids = np.array([tokens], dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        states: Vector = self._session.run(None, inputs)[0][0]
+        return states
+
+
+class Embedder:
+    def __init__(self, model: Path, tokenizer: Path) -> None:
+        import tokenizers
+
+        self.file, self._encoder = model, Encoder(model)
         unpadded = tokenizers.Tokenizer.from_file(str(tokenizer))
         unpadded.padding = None
         unpadded.truncation = tokenizers.Truncation(max_length=MAX_TOKENS)
@@ -37,16 +51,17 @@ class Embedder:
         self.identity = _fingerprint(model)
         self.embed = lru_cache(maxsize=2048)(self._embed)
 
+    def tokens(self, text: str) -> list[int]:
+        """With the two that open and close a text."""
+        return list(self._tokenizer.encode(text).ids)
+
     def embed_all(self, texts: Sequence[str]) -> Vector:
         with ThreadPoolExecutor(4) as threads:
             vectors = tqdm(threads.map(self._embed, texts), total=len(texts), unit=" texts", disable=None, delay=1)
             return np.array([*vectors])
 
     def _embed(self, text: str) -> Vector:
-        # One text at a time: in a batch, quantisation makes each result depend on its neighbours.
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        mean: Vector = self._session.run(None, inputs)[0][0].mean(axis=0)
+        mean: Vector = self._encoder.states(self.tokens(text)).mean(axis=0)
         return (mean / np.linalg.norm(mean)).astype(np.float32)
 
 

@@ -40,7 +40,7 @@ _EXPANSIONS = [
         (r"\b(do|does|did|is|are|was|were|have|has|had|would|could|should|need)n'?t\b", r"\1 not"),
         (r"\bi'?m\b", "i am"),
         (r"\b(i)'?ve\b|\b(we|you|they)'ve\b", r"\1\2 have"),
-        (r"\b(i|we|you|they)'d\b|\b(i)d(?= (like|rather|love|prefer)\b)", r"\1\2 would"),
+        (r"\b(i|we|you|they|it|that)'d\b|\b(i)d(?= (like|rather|love|prefer)\b)", r"\1\2 would"),
         (r"\b(i|we|you|they|it)'ll\b", r"\1 will"),
         (r"\b(we|you|they)'re\b", r"\1 are"),
         (r"\b(it|that|there|what|where|here)'s\b|\b(that|what|where)s\b", r"\1\2 is"),

@@ -129,12 +129,16 @@ def _line(request: CustomerRequest) -> str:
 
 
 def _without_dead_ends(ask: Ask) -> CustomerRequest:
-    """Forget the reference that led nowhere, or it would spoil the customer's answer too."""
+    """Forget the reference that led nowhere, or it would spoil the customer's answer too.
+
+    What is left may then fit a record that the customer never meant, so it is unconfirmed until they answer.
+    """
     references: References = ask.request.references
     if ask.doubt and ask.doubt.gap == Gap.NO_SUCH_RECORD:
-        references = references.but(numbers=(), periods=(), topic=None)
+        references = references.but(numbers=(), periods=(), topic=None, unconfirmed=True)
     elif ask.doubt and ask.doubt.gap == Gap.NO_SUCH_ITEM and any(target.items for target in ask.doubt.targets):
-        references = references.but(mentions=(), whole_order=False, some_items=True, tangled=False)
+        references = references.but(mentions=(), things=(), whole_order=False, some_items=True, tangled=False)
+        references = references.but(unconfirmed=references.unconfirmed or len(ask.doubt.targets) == 1)
     return ask.request.but(references=references)
 
 

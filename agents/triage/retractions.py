@@ -47,7 +47,7 @@ def _may_take_back_a_part(reading: Reading, matters: list[Matter]) -> bool:
     if len({matter.request.intent for matter in waiting}) > 1 and not reading.means_all:
         return True
     several = any(m.request.references.whole_order or sum(len(t.items) for t in m.targets) > 1 for m in waiting)
-    names_a_part = several and any(mention.definite for mention in said.mentions)
+    names_a_part = several and (any(mention.definite for mention in said.mentions) or bool(said.things))
     may_ask = not reading.real_requests and any(r.intent in LIMIT_ON and r.confidence >= 0.5 for r in reading.requests)
     return names_a_part or may_ask or (reading.corrects and said.name_items)
 

@@ -1,8 +1,8 @@
 """A message that changes a request: an answer to triage's question, or a correction. Pure functions."""
 
-from agents.contracts import CustomerRequest, Intent, Limit, References, Role, Target
+from agents.contracts import MAX_REFERENCES, CustomerRequest, Fate, Intent, Limit, References, Role, Target
 from agents.triage.case import ITEM_LIMITS, LIVE, Case, Matter, Standing
-from agents.triage.reading import Reading
+from agents.triage.reading import SURE, Reading
 from agents.triage.retractions import LIMIT_ON
 
 
@@ -23,12 +23,17 @@ def answered(case: Case, reading: Reading) -> Matter | None:
     if reading.asks_back and not again and not reading.agrees:
         return None
     old, new = matter.request.references, again.references if again else reading.references
+    asked_which_record = not case.awaits_a_yes and not any(candidate.items for candidate in case.candidates)
+    if old.unconfirmed and asked_which_record:  # A figure is then a number, unless it ends in a unit.
+        new = new.but(numbers=new.numbers or tuple(n for n in new.possible_numbers if n[-1].isdigit()))
     # To say which is to say that one is wanted, unless the message wavers, or only complains in reply to an offer.
-    is_unsure = (reading.wavers and not reading.corrects) or (case.awaits_a_yes and new.about_goods)
+    is_unsure = (reading.wavers and not (reading.corrects or reading.only_points)) or (
+        case.awaits_a_yes and new.about_goods
+    )
     says_which = (new.point_at_something or reading.choice is not None) and not is_unsure
     if reading.adds and case.awaits_a_yes:  # "Yes, and the rug."
         earlier = (m.but(role=Role.ASKED) for m in old.mentions if m.definite and m.role in (Role.ASKED, Role.FAULTY))
-        new = new.but(mentions=(*earlier, *new.mentions)) if new.name_items else new
+        new = new.but(mentions=(*earlier, *new.mentions), things_missing=True) if new.name_items else new
     confirms = bool(reading.agrees or says_which or (again and not again.references.unconfirmed))
     if case.candidates and case.awaits_a_yes and reading.agrees and not new.point_at_something:
         references = old.but(chosen=case.candidates)
@@ -81,7 +86,7 @@ def corrected(case: Case, reading: Reading) -> Matter | None:
         return None
 
     matter = refunds[-1]
-    references, orders = matter.request.references, _without_items(matter.targets)
+    references, orders = matter.request.references.but(things=(), things_missing=True), _without_items(matter.targets)
     if redirects and (not narrows or (again and not new.whole_order and not fewer)):
         # It starts afresh. "I meant 12, not 11" names the wrong order again, so that one is left out.
         numbers = tuple(number for number in new.numbers if number not in matter.order_numbers) or new.numbers
@@ -93,6 +98,9 @@ def corrected(case: Case, reading: Reading) -> Matter | None:
     is_spelt_out = again is not None and again in reading.real_requests and not new.unconfirmed
     may_want_another_thing = any(request.intent == Intent.EXCHANGE for request in reading.requests)
     says_more = new.may_spare or reading.adds or (reading.withdraws and not narrows)
+    if narrows and not redirects:
+        sure = (thing for thing in reading.references.things if thing.confidence >= SURE)
+        references = references.but(things=tuple(thing for thing in sure if thing.fate == Fate.WANTED))
     if may_want_another_thing or (says_more and not is_spelt_out):
         references = references.but(unconfirmed=True)
     return matter.but(request=matter.request.but(references=references), standing=Standing.OPEN)
@@ -123,7 +131,10 @@ def _overlaid(old: References, new: References) -> References:
     if new.numbers or new.position:
         changes = {"amounts": (), "periods": (), "topic": None} | changes
         changes["mentions"] = tuple(m for m in changes["mentions"] if m in new.mentions or not m.words.startswith("#"))
-    return old.but(**changes)
+    # The model read each message alone, so it cannot say how a later wish bears on an earlier one.
+    if old.things_missing or new.things_missing or any(thing.fate != Fate.SPARED for thing in old.things):
+        return old.but(**changes | {"things": (), "things_missing": True})
+    return old.but(**changes | {"things": (*old.things, *new.things)[-MAX_REFERENCES:]})
 
 
 def _without_items(targets: tuple[Target, ...]) -> tuple[Target, ...]:

@@ -9,9 +9,9 @@ from support.settings import *  # noqa: F403
 
 @task_prerun.connect
 def forget_what_was_read(task: Any, **kwargs: Any) -> None:
-    from agents.language.embedding import load_embedder
     from agents.triage.reader import mentions
+    from agents.triage.reader.loading import load_classifier
 
-    if task.name.endswith("start_run") and (embedder := load_embedder()):
-        for cached in (embedder.embed, mentions.things_in, mentions._mentions_in):
+    if task.name.endswith("start_run") and (tuned := load_classifier().tuned):
+        for cached in (tuned.hear, mentions.things_in, mentions._mentions_in):
             cached.cache_clear()

@@ -8,12 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.contracts import Intent, Limit
-from agents.language.embedding import load_embedder
 from agents.language.words import normalise, words_of
 from agents.triage.reader.classifier import Classifier
 from agents.triage.reader.corpus import labelled_messages, lone_examples
 from agents.triage.reader.fitting import fit
-from agents.triage.reader.loading import SHIPPED, version_for
+from agents.triage.reader.loading import SHIPPED, tuning_for, version_for
 from agents.triage.reader.local import read
 from agents.triage.reading import SURE
 from support.evaluation.case_files import SUITE, read_cases
@@ -159,11 +158,9 @@ def test_a_language_that_it_cannot_read_is_for_a_person(text):
     assert [request.intent for request in reading(text).requests] == ["other"]
 
 
-@pytest.mark.parametrize("model", ["Xenova/all-MiniLM-L6-v2", "none"])
-def test_the_shipped_weights_were_fitted_on_todays_examples(settings, model):
+def test_the_shipped_weights_were_fitted_on_todays_examples(embedding_model):
     """If this fails, run `make reader`."""
-    settings.EMBEDDING_MODEL = model
-    assert (SHIPPED / f"{version_for(load_embedder())}.npz").exists()
+    assert {*SHIPPED.iterdir()} == {SHIPPED / f"{version_for(None)}.npz", tuning_for(embedding_model)}
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -6,6 +6,7 @@ import pytest
 
 from handoffs.models import Handoff, Run
 from tests.shop import CABLES, GUITAR, TUNER
+from tests.support.verdicts import is_right_or_asks
 
 pytestmark = pytest.mark.usefixtures("embedding_model")
 
@@ -83,8 +84,8 @@ def test_items_picked_from_a_list_can_still_be_narrowed(two_orders, write, then,
     assert ticket.say(then).pending == [("ch_5002", amount)]
 
 
-def test_ruling_a_candidate_out_does_not_pick_it(two_orders, write):
-    assert write("Can I get a refund?").say("Not the guitar, the other one").pending == []
+def test_ruling_a_candidate_out_picks_the_other(two_orders, write):
+    assert write("Can I get a refund?").say("Not the guitar, the other one").pending == [("ch_5002", 4250)]
 
 
 def test_a_list_that_is_refused_is_not_shown_again(two_orders, write):
@@ -224,3 +225,60 @@ def test_a_cancellation_turns_to_another_plan_only_on_a_plain_correction(shop, w
 def test_to_insist_changes_nothing(two_orders, write):
     ticket = write("The tuner buzzes, please refund it.").say("It's buzzing even worse now")
     assert (ticket.status, ticket.pending) == ("waiting_approval", [("ch_5002", 1550)])
+
+
+@pytest.mark.parametrize("first", ["Please refund order 7777.", "Please refund the trombone."])
+@pytest.mark.parametrize(
+    "then", ["My sister placed it. How much was it?", "Are you open on Sundays?", "Oh, it is 7778"]
+)
+def test_a_record_that_was_only_suggested_is_not_proposed_without_an_answer(shop, write, first, then):
+    shop.order("5001", TUNER).load()
+    assert write(first).say(then).pending == []
+
+
+@pytest.mark.parametrize("first", ["Please refund order 7777.", "Please refund the trombone."])
+def test_a_yes_takes_the_record_that_was_suggested(shop, write, first):
+    shop.order("5001", TUNER).load()
+    assert write(first).say("Yes, that one.").pending == [("ch_5001", 1550)]
+
+
+def test_a_phones_footer_does_not_turn_thanks_into_a_request(shop, write):
+    shop.order().load()
+    assert (
+        write("Please refund the tuner.").say("Great, thank you.\n\nGet Outlook for iOS").status == "waiting_approval"
+    )
+
+
+def test_taking_back_one_item_of_a_whole_order_does_not_drop_the_rest_in_silence(shop, write):
+    shop.order().load()
+    ticket = write("Please refund my whole order.").say("Scrap that for the guitar.")
+    assert (ticket.status, ticket.pending) in [("waiting_customer", []), ("waiting_approval", [("ch_5001", 4250)])]
+
+
+@pytest.mark.parametrize("answer", ["Not the guitar, the other one.", "Not the guitar one."])
+def test_an_answer_can_pick_by_ruling_out(shop, write, answer):
+    shop.order("5001", GUITAR).order("5002", TUNER).load()
+    assert write("I would like my order refunded.").say(answer).pending == [("ch_5002", 1550)]
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "I want to return part of an order, but I'm keeping the cables.",
+        "One of my orders is going back, though I'm keeping the cables.",
+    ],
+)
+@pytest.mark.parametrize("answer", ["Order 5002", "That'd be 5002."])
+def test_a_part_is_plain_when_only_one_item_is_not_kept(two_orders, write, first, answer):
+    assert write(first).say(answer).pending == [("ch_5002", 1550)]
+
+
+def test_a_list_that_is_restated_with_a_just_keeps_its_first_item(two_orders, write):
+    ticket = write("Please refund the tuner and the cables.").say("Make that the tuner and just one of the cables.")
+    assert is_right_or_asks(ticket, ("ch_5002", 2450))
+
+
+def test_praise_of_a_third_item_does_not_withdraw_the_first(shop, write):
+    shop.order().load()
+    ticket = write("Please refund the tuner.").say("Please refund the cables. The guitar is fine.")
+    assert sorted(ticket.pending) == [("ch_5001", 1550), ("ch_5001", 2700)]

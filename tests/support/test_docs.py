@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
-FOLDERS = (".ci", "agents", "approvals", "benchmarks", "docs", "handoffs", "ledger", "support", "tests")
+FOLDERS = (".ci", "agents", "approvals", "benchmarks", "docs", "handoffs", "ledger", "support", "tests", "tuning")
 SOURCE_FILE = re.compile(r"[\w./-]+\.(py|md|toml|txt|yml)|[\w.-][\w./-]*/")
 MADE_BY_A_RECIPE = ("agents/shipping/", "agents/triage/replies/parcels.py", "newsroom.py")
 NOT_OURS = (*MADE_BY_A_RECIPE, "build/", "attachments/")  # The last is a prefix in S3.

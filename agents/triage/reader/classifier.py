@@ -9,14 +9,17 @@ from scipy.special import softmax
 from agents.language.embedding import Embedder
 from agents.language.words import words_of
 from agents.triage.reader.features import ANALYSERS, TOKEN, Array, Weights, context_features, gap_features
+from agents.triage.reader.tuned import Tuned
 
 Scores = dict[str, float]
 MAX_GIST_LENGTH = 600
+# The linear models have the rest. The two err on different clauses, so together they beat either.
+SHARE_OF_THE_TUNED = 0.6
 
 
 class Classifier:
-    def __init__(self, weights: Weights, embedder: Embedder | None, version: str) -> None:
-        self.weights, self.embedder, self.version = weights, embedder, version
+    def __init__(self, weights: Weights, embedder: Embedder | None, version: str, tuned: Tuned | None = None) -> None:
+        self.weights, self.embedder, self.version, self.tuned = weights, embedder, version, tuned
         self.labels: list[str] = weights["labels"].tolist()
         self._gaps = dict(zip(_unpacked(weights["gap_terms"]), weights["gap"].tolist(), strict=True))
         self._idf = np.concatenate([weights[f"{name}_idf"] for name in ANALYSERS]).astype(np.float32)
@@ -45,6 +48,8 @@ class Classifier:
         own = np.array([self._alone(clause) for clause in clauses])
         whole = self._alone(" ".join(clauses)[:MAX_GIST_LENGTH]) if len(clauses) > 1 else own[0]
         logits: Array = context_features(clauses, own, whole) @ self.weights["context"] + self.weights["context_bias"]
+        if self.tuned:
+            logits += SHARE_OF_THE_TUNED * (self.tuned.hear(tuple(clauses)).logits - logits)
         return logits
 
     def knows(self, word: str) -> bool:
@@ -58,7 +63,7 @@ class Classifier:
             if len(rows):
                 tf_idf = (1 + np.log(counts)) * self._idf[rows]
                 logits = logits + tf_idf / np.linalg.norm(tf_idf) @ self.weights["lexical"][rows]
-        if self.embedder:
+        if self.embedder and "semantic" in self.weights:
             logits = logits + self.embedder.embed(text) @ self.weights["semantic"] + self.weights["semantic_bias"]
         shifted = logits - logits.max()  # By hand, as SciPy's takes ten times as long on so few values.
         scores: Array = shifted - np.log(np.exp(shifted).sum())

@@ -10,6 +10,7 @@ _JOINT = re.compile(rf"(?<!\bbut )(?<!\band )\b(?=(?:{EXCEPTING})\b)|(?<=, )(?=(
 _A_NOUN = re.compile(r"(refund|return) (on|for|of|was|is)\b")
 _A_PREDICATE = re.compile(r"(is|are|was|were|has|have|does|do) (?!(i|you|it|there)\b)")
 _NEW_WISH = re.compile(r"(?<=\w) (?=and (?:(?:i|we) (?:would|want|need)|want to|would like)\b)")
+_NEW_MATTER = re.compile(r"(?<=,) (?=(?:and )?(?:separately|unrelated|secondly|by the way)\b,? \w+ \w)")
 _AFTER_ALSO = re.compile(r"(.*\b(?:too|as well)(?: please| while you(?:r| are) at it)?,) (\S+ \S+ .*)")
 _FAULT_THEN_DEMAND = re.compile(
     r"((?:the|my) [^,]* (?:does|do|will|did) not [^,]*,) "
@@ -54,14 +55,16 @@ def recut(clauses: list[str]) -> list[str]:
     if cleft := _NOT_THIS_BUT_THAT.fullmatch(" ".join(clauses)):
         return [f"{cleft[2]} {cleft[3]},", f"not {cleft[1]}"]
     clauses = _with_whole_phrases(_with_its_object(_with_the_exception_last(clauses)))
-    clauses = [part for clause in clauses for part in _NEW_WISH.split(clause)]
+    for joint in (_NEW_WISH, _NEW_MATTER):
+        clauses = [part for clause in clauses for part in joint.split(clause)]
     return [part.strip() for clause in clauses for part in _parts_of(clause) if words_of(part)]
 
 
 def _with_the_exception_last(clauses: list[str]) -> list[str]:
     for end in range(1, min(len(clauses), 3) + 1):
         if (found := _EXCEPTS_MIDWAY.fullmatch(" ".join(clauses[:end]))) and only_names_things(found[2]):
-            return [f"{found[1]} {found[3]}", found[2], *clauses[end:]]
+            said = found[3].rstrip(".!?")
+            return [f"{found[1]} {said}", found[2] + found[3].removeprefix(said), *clauses[end:]]
     return clauses
 
 

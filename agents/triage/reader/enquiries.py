@@ -18,6 +18,12 @@ _FORMS = (
     (Intent.SUBSCRIPTION_QUESTION, re.compile(rf"^(how much|when) (is|does|will) my (\w+ ){{0,3}}{PLAN}\b"), 0.2),
 )
 _PAID_TWICE = re.compile(rf"(?!.*\b(not|no|if)\b).*{_PAYMENT}.*\b(twice|duplicated?)\b")
+_ASKED_BEFORE = re.compile(
+    r"\b(i|we) (have |already )*(requested|asked for|applied for|(was|were|been) promised) (a|the|my|our) refund\b"
+)
+_IS_OUTSTANDING = re.compile(
+    r"\b(nothing|still|waiting|yet|no sign|not (\w+ )?(receiv|arriv|reach|show|see|appear)\w*)\b"
+)
 _OF_A_PAYMENT = (Intent.CHARGE_QUESTION, Intent.PAYMENT_FAILED, Intent.REFUND_STATUS)
 _OF_PAYING = re.compile(r"\b(charged|billed|debited|my payment|payment (for|of|on))\b")
 _WHETHER_PAID = re.compile(rf"(did|has|have|was|were)\b.*{_PAYMENT}")
@@ -34,10 +40,14 @@ def enquiry_in(clause: Clause, message: str) -> Intent | None:
     for intent, form, least in _FORMS:
         if clause.chance_of(intent) >= least and form.search(clause.text):
             return intent
+    if _ASKED_BEFORE.search(clause.text) and _IS_OUTSTANDING.search(message):
+        return Intent.REFUND_STATUS
+    # Taken for background, a duplicate would turn "I want my money back" into a return of the goods.
+    chance = clause.chance_of(Intent.DUPLICATE_CHARGE)
+    if (chance >= 0.05 and _PAID_TWICE.match(clause.text)) or (chance >= LIKELY and "twice" in clause.text):
+        return Intent.DUPLICATE_CHARGE
     if _OF_A_REFUND.search(message):
         return None
-    if _PAID_TWICE.match(clause.text) and clause.chance_of(Intent.DUPLICATE_CHARGE) >= 0.15:
-        return Intent.DUPLICATE_CHARGE
     # The answer about a charge says whether it went through.
     is_split = clause.chance_of(*_OF_A_PAYMENT) >= 0.85
     is_split |= clause.label == Intent.CHARGE_QUESTION and is_only_of_a_charge(clause.text, message)

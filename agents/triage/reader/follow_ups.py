@@ -30,7 +30,9 @@ _RESERVATION = re.compile(
 )
 _THAT_IS_ALL = re.compile(r"\b(nothing (else|more|further)|that is (all|everything))\b")
 _INSTEAD = re.compile(r"\b(instead|meant|actually|correction|on second thought)|^(\w+\W+)?wrong (item|one|order|thing)")
-_ALSO = re.compile(r"\b(also|too(?! \w+\b(?<!please))|as well|in addition|add)\b|([.!?]|^yes\W*) and (the|my)\b")
+_ALSO = re.compile(
+    r"\b(also|too(?! \w+\b(?<!please))|as well|in addition|add|same goes)\b|([.!?]|^yes\W*) and (the|my)\b"
+)
 _A_CHANGE = re.compile(
     r"\b(now|after all|actually|again|turn\w+ out|fixed|fine|ok|okay|work\w*|fits?|new|keep\w*|stay\w*"
     r"|too|also|as well|both|all|everything|so|but)\b"
@@ -108,7 +110,7 @@ def _is_a_courtesy(clause: Clause) -> bool:
 def _only_points(clause: Clause) -> bool:
     """As "the blue one" does."""
     is_faint = clause.label == Aside.ADDITION and clause.confidence < LIKELY
-    is_firm = clause.label == Aside.CORRECTION and clause.confidence >= FIRM
+    is_firm = clause.label == Aside.CORRECTION and clause.chance_of(Aside.CORRECTION, Aside.REFERENCE) >= FIRM
     says_more = VERBS & {*words_of(re.sub(r"\b(it|that) (is|was)\b|\bplease\b", "", clause.text))}
     return (is_faint or is_firm or clause.label == Aside.REFERENCE) and not says_more
 
@@ -134,7 +136,8 @@ def _brings_good_news(clauses: list[Clause], message: str) -> bool:
 def _only_praises(clauses: list[Clause], message: str) -> bool:
     wavering = [clause for clause in clauses if wavers(clause, *_SECOND_THOUGHTS)]
     are_praise = all(c.label == Aside.SATISFIED and things_in(c.text) and not wavers(c) for c in wavering)
-    return bool(wavering) and are_praise and bool(_IN_PASSING.search(message)) and not _A_CHANGE.search(message)
+    is_in_passing = _IN_PASSING.search(message) and not _A_CHANGE.search(message)
+    return bool(wavering) and are_praise and bool(is_in_passing or any(clause.is_spelt_out for clause in clauses))
 
 
 def _called_off(clauses: list[Clause]) -> tuple[Mention, ...]:

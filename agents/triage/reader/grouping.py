@@ -11,7 +11,7 @@ from math import prod
 from agents.contracts import Intent
 from agents.language.words import FUNCTION_WORDS, stems, words_of
 from agents.triage.reader.clauses import ACTIONS, LIKELY, NOT_RULED_OUT, UNSPOKEN, Aside, Clause, Label
-from agents.triage.reader.guesses import is_explained, leaving_in
+from agents.triage.reader.guesses import A_HINT, is_explained, leaving_in
 from agents.triage.reader.mentions import things_in
 from agents.triage.reader.pronouns import actions_pointed_back_at
 from agents.triage.reader.references import RETURNING
@@ -59,8 +59,11 @@ _UNDECIDED = re.compile(
 Groups = dict[Intent, list[Clause]]
 
 
-def requests_in(clauses: list[Clause]) -> Groups:
-    """The clauses of each request, the weightiest request first."""
+def requests_in(clauses: list[Clause], *, refund_stands: bool = False) -> Groups:
+    """The clauses of each request, the weightiest request first.
+
+    With `refund_stands`, a refusal that does not say of what is taken to be of something else.
+    """
     if foreign := [clause for clause in clauses if clause.label == Aside.FOREIGN]:
         return {Intent.OTHER: foreign}  # The part that cannot be read could undo the rest.
     found: Groups = defaultdict(list)
@@ -89,7 +92,11 @@ def requests_in(clauses: list[Clause]) -> Groups:
                 groups[intent] += [
                     replace(c, label=Aside.BACKGROUND, confidence=0, is_spelt_out=False) for c in groups.pop(covered)
                 ]
-    return {intent: _unless_taken_back(intent, own, clauses) for intent, own in groups.items()}
+    others = [c for c in clauses if not refund_stands or c.chance_of(*CHANGES_OF_MIND) >= A_HINT or not _may_refuse(c)]
+    return {
+        intent: _unless_taken_back(intent, own, others if intent == Intent.REFUND_REQUEST else clauses)
+        for intent, own in groups.items()
+    }
 
 
 def wavers(clause: Clause, *also: Label) -> bool:
@@ -98,6 +105,10 @@ def wavers(clause: Clause, *also: Label) -> bool:
         return True
     unnamed = () if clause.refuses or KEEPS_THE_REST.search(clause.text) else (Aside.REFUSAL,)
     return clause.chance_of(*CHANGES_OF_MIND, *unnamed, *also) >= WAVERING
+
+
+def _may_refuse(clause: Clause) -> bool:
+    return not clause.is_spelt_out and wavers(clause) and not _UNDECIDED.search(clause.text)
 
 
 def _requests_of(clause: Clause) -> dict[Intent, float]:
@@ -191,8 +202,8 @@ def _best_guess(found: Groups, clauses: list[Clause]) -> Groups:
 def _stands_apart(covered: Intent, beside: Intent, groups: Groups, clauses: list[Clause]) -> bool:
     sentences = {clause.sentence for clause in groups[beside]}
     apart = [clause for clause in groups[covered] if clause.is_sure and clause.sentence not in sentences]
-    if covered == Intent.REFUND_POLICY and beside == Intent.REFUND_STATUS:
-        return any(clause.confidence >= 0.9 for clause in apart)
+    if covered == Intent.REFUND_POLICY:  # The answer to a refund gives the rule that applies, and no other does.
+        return any(clause.is_sure for clause in (apart if beside == Intent.REFUND_REQUEST else groups[covered]))
     if covered == Intent.SUBSCRIPTION_QUESTION and beside == Intent.REFUND_REQUEST:
         refund = " ".join(clause.text for clause in clauses if clause.sentence in sentences)
         return bool(apart and things_in(refund)) and not A_PLAN.search(refund)

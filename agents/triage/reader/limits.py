@@ -42,6 +42,12 @@ def _just_praised(refusal: Clause, clauses: list[Clause]) -> list[Mention]:
     return list(things_in(before.text)) if is_praise and goes_on and points_back else []
 
 
+def _goes_on_with_a_list(only: re.Match[str]) -> bool:
+    """In "the lamp and just one mug", only the mugs are narrowed."""
+    before = only.string[: only.start()]
+    return before.endswith((" and ", " plus ")) and bool(things_in(before))
+
+
 def _stated(clause: Clause, clauses: list[Clause], asked: str) -> Iterator[tuple[Limit, list[Mention]]]:
     things = [thing for thing in things_in(clause.text) if "other" not in thing.words.split()]
     for action in clause.refuses:
@@ -69,5 +75,10 @@ def _stated(clause: Clause, clauses: list[Clause], asked: str) -> Iterator[tuple
     )
     if things and (ruled_out or spared):
         yield Limit.KEEP_ITEMS, things
-    elif only and not _ADDS.search(clause.text) and (wanted := things_in(only[1] or only[2])):
+    elif (
+        only
+        and not _ADDS.search(clause.text)
+        and not _goes_on_with_a_list(only)
+        and (wanted := things_in(only[1] or only[2]))
+    ):
         yield Limit.ONLY_ITEMS, list(wanted)

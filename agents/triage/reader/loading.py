@@ -16,11 +16,12 @@ from agents.language.embedding import Embedder, load_embedder
 from agents.triage.reader import corpus
 from agents.triage.reader.classifier import Classifier
 from agents.triage.reader.features import Weights
+from agents.triage.reader.tuned import Tuned
 from handoffs.digests import digest
 
 logger = logging.getLogger(__name__)
 HERE = Path(__file__).parent
-# Fitted by `make reader`, for the default embedding model and for none, to spare each installation minutes.
+# Made by `make reader`: the linear models on words alone, and the tuning of the default embedding model.
 SHIPPED = HERE / "fitted"
 _loading = threading.Lock()
 _taught: list[Classifier] = []
@@ -49,15 +50,24 @@ def version_for(embedder: Embedder | None) -> str:
     return f"{'embedding' if embedder else 'lexical'}-{recipe[:16]}"
 
 
+def tuning_for(embedder: Embedder) -> Path:
+    """A patch fits one file of one model, and no other."""
+    examples = digest([path.read_text("utf-8") for path in corpus.example_files()])
+    return SHIPPED / f"tuned-{embedder.identity}-{examples[:16]}.npz"
+
+
 @cache
 def _untaught(embedder: Embedder | None) -> Classifier:
-    version = version_for(embedder)
-    return Classifier(_weights(f"{version}.npz", embedder), embedder, version)
+    if embedder is None or not (tuning := tuning_for(embedder)).exists():
+        return Classifier(_weights(embedder), embedder, version_for(embedder))
+    with np.load(tuning) as stored:
+        tuned = Tuned(embedder, stored)
+    return Classifier(_weights(None), embedder, f"{version_for(None)} {tuning.stem}", tuned)
 
 
-def _weights(name: str, embedder: Embedder | None) -> Weights:
-    path = settings.CACHE_DIR / name
-    for place in (SHIPPED / name, path):
+def _weights(embedder: Embedder | None) -> Weights:
+    path = settings.CACHE_DIR / f"{version_for(embedder)}.npz"
+    for place in (SHIPPED / path.name, path):
         with suppress(OSError, ValueError, EOFError, BadZipFile), np.load(place) as stored:
             return dict(stored)
     from agents.triage.reader.fitting import fit  # Only a process that fits needs scikit-learn.
@@ -73,9 +83,16 @@ def _weights(name: str, embedder: Embedder | None) -> Weights:
 
 
 def ship() -> Path:
-    """Put the weights in use into the package, in place of any older ones of their kind."""
-    classifier = untaught_classifier()
-    for stale in SHIPPED.glob(f"{classifier.version.partition('-')[0]}-*.npz"):
+    """Put the linear models on words alone into the package."""
+    return _ship(_weights(None), SHIPPED / f"{version_for(None)}.npz")
+
+
+def ship_tuned(weights: Weights, embedder: Embedder) -> Path:
+    return _ship(weights, tuning_for(embedder))
+
+
+def _ship(weights: Weights, path: Path) -> Path:
+    for stale in SHIPPED.glob(f"{path.name.partition('-')[0]}-*.npz"):
         stale.unlink()
-    np.savez_compressed(path := SHIPPED / f"{classifier.version}.npz", allow_pickle=False, **classifier.weights)
+    np.savez_compressed(path, allow_pickle=False, **weights)
     return path

@@ -7,7 +7,16 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from agents.contracts import MAX_REFERENCES, MAX_WORDS_LENGTH, CustomerConstraint, CustomerRequest, Intent, Limit, Role
+from agents.contracts import (
+    MAX_REFERENCES,
+    MAX_WORDS_LENGTH,
+    CustomerConstraint,
+    CustomerRequest,
+    Intent,
+    Limit,
+    Role,
+    Thing,
+)
 from agents.language.masks import without_masks
 from agents.language.words import normalise
 from agents.triage.reader.classifier import Classifier
@@ -27,6 +36,7 @@ from agents.triage.reader.loose_ends import (
 from agents.triage.reader.references import references_in
 from agents.triage.reader.roles import said_for
 from agents.triage.reader.sentences import sentences_of
+from agents.triage.reader.things import is_a_refund_certain, is_wanted, things_marked
 from agents.triage.reading import Reading
 from handoffs.digests import digest, version_of
 from handoffs.metering import Model
@@ -64,12 +74,23 @@ def cut(text: str, classifier: Classifier) -> list[list[str]] | None:
 
 def reading_of(clauses: list[Clause], *, message_id: int, sent_at: datetime) -> Reading:
     """Whoever labelled the clauses, this is what they add up to."""
-    groups = requests_in(clauses)
-    return as_a_follow_up(clauses, timezone.localdate(sent_at)).but(
-        requests=tuple(_request(intent, groups, clauses, message_id, sent_at) for intent in groups),
+    things = things_marked(clauses)
+    groups = requests_in(clauses, refund_stands=is_a_refund_certain(things))
+    limits = limits_in(clauses, groups)
+    requests = [_request(intent, groups, clauses, message_id, sent_at) for intent in groups]
+    kept = limits.pop(Limit.KEEP_ITEMS, [])
+    # Grammar misses a double negative, for one. Where the model contests what it keeps, the customer settles it.
+    if uncontested := [
+        mention for mention in kept if not (Intent.REFUND_REQUEST in groups and is_wanted(mention, things))
+    ]:
+        limits[Limit.KEEP_ITEMS] = uncontested
+    follow_up = as_a_follow_up(clauses, timezone.localdate(sent_at))
+    return follow_up.but(
+        references=follow_up.references.but(things=things),
+        requests=tuple(_with_things(request, things, is_contested=uncontested != kept) for request in requests),
         constraints=tuple(
             CustomerConstraint(id=f"c{message_id}.{limit}", limit=limit, mentions=tuple(mentions[:MAX_REFERENCES]))
-            for limit, mentions in limits_in(clauses, groups).items()
+            for limit, mentions in limits.items()
         ),
     )
 
@@ -84,6 +105,12 @@ def _with_subject(body: list[Clause], heading: list[Clause]) -> list[Clause]:
     if any(clause.is_sure or clause.refuses or clause.label == Aside.WITHDRAWAL for clause in body):
         heading = [c if c.label == Intent.DISPUTE else Clause(c.text, 0, Aside.BACKGROUND, 0) for c in heading]
     return [replace(clause, sentence=-1) for clause in heading] + body
+
+
+def _with_things(request: CustomerRequest, things: tuple[Thing, ...], *, is_contested: bool) -> CustomerRequest:
+    if request.intent != Intent.REFUND_REQUEST:
+        return request
+    return request.but(references=request.references.but(things=things, contested=is_contested))
 
 
 def _request(

@@ -45,7 +45,9 @@ _A_PURCHASE = (
     r"|goods|stuff|something|parcel|package|delivery|transaction|spare|second|extra|duplicate|cheap\w+|dear\w+|pric\w+"
     r"|instal+ment|card|visa|mastercard|amex|paypal|account|method"
 )
-_NOT_FOR_MONEY = re.compile(r"\bfor (store credit|an? (voucher|gift card|credit note|\w+ (one|size)))\b")
+_NOT_FOR_MONEY = re.compile(
+    r"\bfor (store credit|an? (voucher|gift card|credit note|\w+ (one|size)))\b|\bor (replace|exchange|swap|repair)\b"
+)
 _THE_OTHERS = re.compile(r"\b(the others?|the remaining|only (those|these|that|this))\b")
 
 

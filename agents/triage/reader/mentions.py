@@ -33,10 +33,13 @@ _GENERIC = frozenset(
 _NO_PRODUCTS = _GENERIC | {*stems(Path(__file__).with_name("not_products.txt").read_text("utf-8"))}
 _VERDICTS = word_set("wrong bad poor terrible awful horrible rubbish useless")
 _DEAREST = re.compile(
-    r"\b((more|most) (expensive|costly)|costs? (more|most)|pricier|priciest|dearer|dearest"
-    r"|higher.priced)\b"
+    r"\b((more|most) (expensive|costly)|costs? (more|most)|paid (more|most) for|pricier|priciest|dearer|dearest"
+    r"|higher.priced|the (expensive|pricey) one)\b"
 )
-_CHEAPEST = re.compile(r"\b((less|least) (expensive|costly)|costs? (less|least)|cheaper|cheapest|lower.priced)\b")
+_CHEAPEST = re.compile(
+    r"\b((less|least) (expensive|costly)|costs? (less|least)|paid (less|least) for|cheaper|cheapest"
+    r"|lower.priced|the cheap one)\b"
+)
 _ADVERB = re.compile(r"\w{4,}(ingly|edly|ally|ully|ely)")
 # The option that was wanted is not that of the item which is to go back.
 _WISHED_FOR = re.compile(
@@ -93,7 +96,8 @@ def _as_they_come(clause: str, role: Role) -> tuple[Mention, ...]:
             earlier = mentions.pop(max((at for at, m in enumerate(mentions) if m.definite), default=-1))
             words, specific, quantity = [*words[:-1], *earlier.words.split()], earlier.definite, 1
         elif phrase.is_a_detail and mentions:
-            mentions[-1] = mentions[-1].but(details=" ".join(words)[:MAX_WORDS_LENGTH])
+            figure = [phrase.opener] if phrase.opener.isdecimal() else []  # "With the 6 hour battery".
+            mentions[-1] = mentions[-1].but(details=" ".join([*figure, *words])[:MAX_WORDS_LENGTH])
         # A second word may be a verb: "the pick snapped on my guitar".
         if phrase.is_a_whole and mentions and role == Role.FAULTY and " " not in mentions[-1].words:
             mentions[-1] = mentions[-1].but(piece_of=" ".join(words)[:MAX_WORDS_LENGTH])

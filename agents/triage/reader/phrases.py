@@ -63,7 +63,7 @@ class Phrase:
     is_a_purpose: bool = False  # "Too dim for the desk".
 
 
-def _in_plain_terms(clause: str) -> str:
+def in_plain_terms(clause: str) -> str:
     """Counts, measures and lists, each put in one way."""
     clause = _IN_A_RELATIVE_CLAUSE.sub(r"\1with", _A_MEASURE.sub(r"\1\2", clause))
     if ruling_out := _RULING_OUT.search(clause):
@@ -80,7 +80,7 @@ def _in_plain_terms(clause: str) -> str:
 
 
 def phrases_in(clause: str) -> list[Phrase]:
-    clause = _in_plain_terms(clause)
+    clause = in_plain_terms(clause)
     phrases: list[Phrase] = []
     gap = [""]  # The tokens since the last content word.
     for token in re.findall(r"[^\W_]+|[,.:()+/]", clause):

@@ -3,34 +3,17 @@
 import re
 from collections.abc import Sequence
 from datetime import date
-from decimal import Decimal
 
 from agents.contracts import MAX_REFERENCES, Mention, References, Role
-from agents.language.words import FUNCTION_WORDS, NUMBER_WORDS
+from agents.language.words import NUMBER_WORDS
+from agents.triage.reader.figures import A_BOUND, amounts_in, numbers_in
 from agents.triage.reader.joints import EXCEPTING
 from agents.triage.reader.mentions import by_price, mentions_in, speaks_of_just_one, things_in, with_ones_named
-from agents.triage.reader.periods import periods_in, without_dates
+from agents.triage.reader.periods import periods_in
 from agents.triage.reader.pronouns import OF_THE_SAME_THING
 from agents.triage.reader.stance import PLAN
 
 MAX_MENTIONS = 40
-_FIGURE = r"\d{1,3}(?:[.,]\d{3}){1,4}(?:[.,]\d{1,2})?|\d{1,12}(?:[.,]\d{1,2})?"
-_CURRENCY = r"[$€£¥₹]|\b(?:usd|eur|gbp|jpy|cad|aud|chf|inr)\b"
-_CURRENCY_NAME = r"(?:usd|eur|dollars?|bucks|euros?|pounds?|quid|yen|rupees)\b"
-_AMOUNT = re.compile(
-    rf"(?:{_CURRENCY}) ?({_FIGURE})(?!\d)"
-    rf"|(?<![\w.,#])({_FIGURE}) ?(?:(?:{_CURRENCY})(?! ?\d)|{_CURRENCY_NAME})"
-    r"|(?<![\w.,#])(\d{1,9}(?:[.,]\d{3})*[.,]\d\d)(?![\w]|[.,]\d)"
-    r"|\b(?:charged|billed|paid|took|refund|charge of|payment of)(?: me| my| the)? (\d{2,3})\b"
-    rf"(?!-| ?%| (?!(?:{'|'.join(sorted(FUNCTION_WORDS))}|twice|last|yesterday|today)\b)[a-z])"
-)
-_A_BOUND = r"\b(under|over|below|above|(less|more) than) [$€£¥] ?[\d.,]+"
-_SPELT_AMOUNT = re.compile(rf"\b(?:(?:{'|'.join(NUMBER_WORDS)})(?: and |[ -])){{1,4}}(?={_CURRENCY_NAME})")
-_ID = r"(?=[\w-]{0,40}\d)[a-z0-9][\w-]{1,40}"
-_GIVEN_NUMBER = re.compile(rf"(?:\b(?:orders?|invoice|inv)\b(?: (?:number|no|nr|id|ref|is|was)\b\.?)*[ :#]+|#)({_ID})")
-_NOT_A_NUMBER = re.compile(
-    r"https?://\S+|\S{1,64}@\S+|\b(ending( in| with)?|ends (in|with)|card|phone|call me on|tel|zip|postcode)\W+[\d +-]+"
-)
 _ORDER = r"\b(orders?|purchases?|parcels?|packages?|deliver\w+|items?|goods)\b"
 _RECORD = r"(\w+ )?(order|purchase|payment|charge|invoice|receipt|bill|renewal|one|transaction)\b"
 _ONE_BEFORE = (
@@ -81,7 +64,6 @@ _SCOPE_FLAGS = {
     r" (\w+ )?(items|things|products|articles|bits)\b"
     r"|\bsomething (in|from|i|else)\b|\b(return|refund|back|for) something\b"
     r"|\b(just|only) (that|this|the|one) (\w+ )?(bit|part|piece)\b"
-    rf"|\b(items|things|products) {_A_BOUND}"
     r"|\b(cheap\w+|expensive|pric\w+|dear\w+) (items|things|products)\b"
     r"|(?<!\bwhole )(?<!\bentire )(?<!\bevery )(?<!\bevery single )(?<!\beach )\b(item|product|article)\b"
     r"|\b(an?|one|the|that|this|another) (?!whole|entire)(\w+ ){0,2}thing\b"
@@ -112,6 +94,7 @@ _A_SHARE_OF_THE_MONEY = re.compile(
     rf"|\b(part|portion|bit|some) of (the|my|this|that|what) {_THE_MONEY}"
     r"|\b(partial|pro.?rat\w+) (refund|credit|amount|one)\b"
 )
+_BY_A_BOUND = re.compile(rf"\b(\w*things?|items?|products?) (\S+ ){{0,6}}{A_BOUND}")
 _A_THING_UNNAMED = re.compile(r"\bsomething (i|we|in|from)\b|\bone of the (items|things|products)\b")
 _COUNTED = re.compile(
     r"(?<!\bof )\b(?:those|these|all|the) (two|three|four|five)\b(?! \w+s\b)|\bboth\b(?! (the |my )?[\w-]+s\b|.* and )"
@@ -139,7 +122,7 @@ def references_in(said: Said, today: date) -> References:
         " , ".join(text for text, role in said if role in roles)
         for roles in ([Role.ASKED], [Role.FAULTY], [Role.MENTIONED, Role.BOUGHT])
     ]
-    numbers, possible_numbers = _numbers(next((tier for tier in tiers if any(_numbers(tier))), ""))
+    numbers, possible_numbers = numbers_in(next((tier for tier in tiers if any(numbers_in(tier))), ""))
     # "I cancelled in March" and "a customer since March" date no charge.
     dating = (
         asked,
@@ -156,15 +139,16 @@ def references_in(said: Said, today: date) -> References:
         {
             "numbers": numbers[:MAX_REFERENCES],
             "possible_numbers": possible_numbers[:MAX_REFERENCES],
-            "amounts": next(filter(None, map(_amounts, tiers)), [])[:MAX_REFERENCES],
+            "amounts": next(filter(None, map(amounts_in, tiers)), [])[:MAX_REFERENCES],
             "periods": next(filter(None, (periods_in(tier, today) for tier in dated)), ())[:MAX_REFERENCES],
             "mentions": [*_mentions(said, asked, faulty), *_numbers_left_over(said, numbers + possible_numbers)],
             "just_one": speaks_of_just_one(asked) or speaks_of_just_one(faulty) or "one of them" in context,
             "by_price": by_price(" , ".join(tiers if _count(asked) == 1 else tiers[:2])),
             "position": position,
             "count": _count(asked),
-            "may_spare": len(numbers) > 1 and not _are_all_asked_for(numbers, asked),
-            "topic": next(filter(None, map(_topic, tiers[:2] if _amounts(asked) else tiers)), None),
+            "may_spare": (len(numbers) > 1 and not _are_all_asked_for(numbers, asked))
+            or bool(_BY_A_BOUND.search(message)),
+            "topic": next(filter(None, map(_topic, tiers[:2] if amounts_in(asked) else tiers)), None),
             "about_goods": bool(faulty or RETURNING.search(asked)),
             **{flag: bool(re.search(pattern, f"{asked} , {faulty}")) for flag, pattern in _SCOPE_FLAGS.items()},
             **({"some_items": True} if _A_THING_UNNAMED.search(context) else {}),
@@ -206,7 +190,7 @@ def _commands_both(said: Said) -> bool:
 def _numbers_left_over(said: Said, taken: list[str]) -> list[Mention]:
     """Billing asks if one of these is another order."""
     beside = " , ".join(text for text, role in said if role in (Role.FAULTY, Role.MENTIONED))
-    left = [number for numbers in _numbers(beside) for number in numbers if number not in taken]
+    left = [number for numbers in numbers_in(beside) for number in numbers if number not in taken]
     return [Mention(words=f"#{number}", role=Role.MENTIONED) for number in left[:MAX_REFERENCES]]
 
 
@@ -234,33 +218,3 @@ def _topic(text: str) -> str | None:
     if re.search(rf"\b({PLAN}|renew\w*|subscribed|this month ((\w+ )?(charge|payment|bill)|(\w+ ){{0,3}}fee))\b", text):
         return "subscription"
     return "order" if re.search(_ORDER, re.sub(r"\bin order to\b", "", text)) else None
-
-
-def _numbers(text: str) -> tuple[list[str], list[str]]:
-    """Those that must be a record of this customer, and those that only might be."""
-    text = without_dates(_NOT_A_NUMBER.sub(" ", text))
-    given = [n for n in _GIVEN_NUMBER.findall(text) if not re.fullmatch(r"\d{1,2}(st|nd|rd|th|x)?|20\d\d", n)]
-    others = [n for n in re.findall(rf"(?<![\w-]){_ID}", _AMOUNT.sub(" ", text)) if len(n) > 2 and n not in given]
-    long_ones = [n for n in others if re.fullmatch(r"([a-z]{1,3}-?)?\d{5,}", n)]
-    return list(dict.fromkeys(given + long_ones)), [n for n in dict.fromkeys(others) if n not in long_ones]
-
-
-def _with_figures(text: str) -> str:
-    """As in "thirty-nine dollars"."""
-
-    def figure(spelt: re.Match[str]) -> str:
-        total = 0
-        for word in re.findall(r"[a-z]+", spelt[0]):
-            total = max(total, 1) * 100 if word == "hundred" else total + NUMBER_WORDS.get(word, 0)
-        return f"{total} "
-
-    return _SPELT_AMOUNT.sub(figure, text)
-
-
-def _amounts(text: str) -> list[Decimal]:
-    amounts = []
-    for groups in _AMOUNT.findall(re.sub(_A_BOUND, " ", without_dates(_with_figures(text)))):
-        # A separator before one or two final digits is the decimal point. Any other groups thousands.
-        whole, cents = re.fullmatch(r"(.*?)(?:[.,](\d{1,2}))?", "".join(groups)).groups("0")  # type: ignore[union-attr]
-        amounts.append(Decimal(f"{re.sub('[.,]', '', whole)}.{cents}"))
-    return list(dict.fromkeys(amounts))

@@ -3,8 +3,8 @@
 import re
 
 from agents.contracts import Intent, Role
-from agents.language.words import words_of
 from agents.triage.reader.clauses import Aside, Clause, Label
+from agents.triage.reader.figures import numbers_in
 from agents.triage.reader.grouping import Groups
 from agents.triage.reader.joints import EXCEPTING
 from agents.triage.reader.mentions import things_in
@@ -18,6 +18,7 @@ _KEEPING = re.compile(
     r"|\b(keep|keeping) (is|are) (the|my)\b"
     r"|\btake the [\w ]{1,30} off (that|it|the (list|return|refund))\b"
 )
+_NEGATED = re.compile(r"\b(not|never|no (way|chance|intention|point|reason|sense))\b")
 _OPENS_WITH_EXCEPT = re.compile(rf"(?!not )({EXCEPTING})")
 _DENYING = re.compile(r"\bnot (about|for|the|my)\b")
 _BUYING = re.compile(
@@ -32,13 +33,18 @@ def said_for(intent: Intent, groups: Groups, clauses: list[Clause]) -> Said:
     own = groups[intent]
     here = {clause.sentence for clause in own if clause.is_sure} or {clause.sentence for clause in own}
     said = [(c.text, _own_role(c, intent, here)) for c in own]
+    if intent != Intent.REFUND_REQUEST and (corrected := _numbers_put_right(own, clauses)):
+        return corrected
     taken = {clause.text for group in groups.values() for clause in group if clause.is_sure or group is own}
     elsewhere = {clause.sentence for group in groups.values() for clause in group if clause.is_sure} - here
     if intent != Intent.REFUND_REQUEST:
         elsewhere |= {clause.sentence for clause in groups.get(Intent.REFUND_REQUEST, ()) if clause.intent} - here
     asked = " ".join(text for text, role in said if role == Role.ASKED)
     names_its_things = bool(things_in(asked)) and not _REFERS_BACK.search(asked)
-    if intent == Intent.REFUND_REQUEST and not names_its_things and not _DATED.search(asked):
+    is_of_goods = things_in(asked) or any(things_in(c.text) for c in clauses if c.label == Aside.COMPLAINT)
+    if intent == Intent.REFUND_REQUEST and is_of_goods:
+        taken |= {c.text for c in groups.get(Intent.INVOICE_REQUEST, ()) if c.label == Intent.INVOICE_REQUEST}
+    elif intent == Intent.REFUND_REQUEST and not _DATED.search(asked):
         # "Send me March's invoice, and refund it."
         before = clauses[: next((at for at, clause in enumerate(clauses) if clause.text == own[0].text), 0)]
         said += [(c.text, Role.BOUGHT) for c in before[-1:] if c.label == Intent.INVOICE_REQUEST and c.is_sure]
@@ -61,6 +67,13 @@ def said_for(intent: Intent, groups: Groups, clauses: list[Clause]) -> Said:
             continues_a_list &= role != Role.BOUGHT
             said.append((clause.text, Role.ASKED if continues_a_list else role))
     return said
+
+
+def _numbers_put_right(own: list[Clause], clauses: list[Clause]) -> Said:
+    """As in "Send invoice 12. Sorry, I meant 13". A refund that is amended is shown to the customer instead."""
+    numbered = [clause for clause in clauses if any(numbers_in(clause.text))]
+    is_put_right = len(numbered) == 2 and numbered[0] in own and numbered[1].label == Aside.CORRECTION
+    return [(numbered[1].text, Role.ASKED)] if is_put_right and not _NEGATED.search(numbered[1].text) else []
 
 
 def as_an_answer(clauses: list[Clause]) -> Said:
@@ -112,4 +125,4 @@ def _own_role(clause: Clause, intent: Intent, here: set[int]) -> Role:
 
 
 def _keeps(clause: Clause) -> bool:
-    return bool(_KEEPING.search(clause.text)) and "not" not in words_of(clause.text) and not clause.is_spelt_out
+    return bool(_KEEPING.search(clause.text)) and not _NEGATED.search(clause.text) and not clause.is_spelt_out

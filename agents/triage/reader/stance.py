@@ -70,6 +70,8 @@ _INTENDING = (
     "requesting|asking|looking|hoping|wanting|writing|ready|going|returning|sending|cancell?ing|seeking|after"
     "|(?<=am )(?:ending|stopping|closing|quitting|terminating)"
 )
+# "Cancelling my plan would be a shame" is no short form of "I am cancelling my plan".
+_AS_A_SUBJECT = r"(?: it| this| that| (?:the|my)(?: (?!it\b|which\b|that\b)\w+){1,2})? (?:is|was|would|seems)\b"
 _COMMANDS = (
     "refund|return|cancel|reimburse|credit|send|give|take|put|pay|stop|end|close|terminate|discontinue|unsubscribe|turn"
     "|switch|process|issue|arrange|make|go ahead|let|get|reverse|undo|start|set|shut|remove|accept|email|resend|kill"
@@ -79,7 +81,7 @@ _REQUEST = re.compile(
     rf"{_LEAD_IN}(?:"
     rf"(?:do |you can )?(?:{_COMMANDS})\b"
     rf"|(?:(?:i|we) )?{_ADVERBS}(?:(?:would|should|will|have|must|am) )?{_ADVERBS}(?:{_WISHING})\b"
-    rf"|(?:(?:i|we) )?{_ADVERBS}(?:(?:am|are|will be) )?{_ADVERBS}(?:{_INTENDING})\b"
+    rf"|(?:(?:i|we) )?{_ADVERBS}(?:(?:am|are|will be) )?{_ADVERBS}(?:{_INTENDING})\b(?!{_AS_A_SUBJECT})"
     r"|(?:i|we) (?:will|must|shall|would be (?:\w+ )?(?:grateful|obliged|happy)|(?:was|am) (?:wonder|hop)ing)\b"
     r"|(?:can|could|would|will|may) (?:you|someone)\b|might (?:i|we)\b|(?:i|we) hereby\b"
     r"|(?:can|could|may) (?:i|we|it|they|this|that|these|those|the|my|mine|ours|order|one)\b"
@@ -234,6 +236,11 @@ def is_a_request(clause: str, sentence: str) -> bool:
     """For one that puts the action in words of its own, as in "please shut my plan down"."""
     plain = _plain(clause)
     return _has_the_form(plain.split()) and not _NEGATION.search(plain) and not _is_hedged(plain, clause, sentence)
+
+
+def is_unconditional(clause: str, sentence: str) -> bool:
+    """Neither supposed nor quoted."""
+    return not _is_hedged(_plain(clause), clause, sentence) and not _AT_ANOTHER_TIME.search(clause)
 
 
 def may_cancel_something_else(clause: str, message: str) -> bool:

@@ -30,7 +30,7 @@ class TaughtClassifier(Classifier):
     """The layer holds its own labels and words, so it outlives a refit of the shipped reader."""
 
     def __init__(self, untaught: Classifier, layer: Weights, version: str) -> None:
-        super().__init__(untaught.weights, untaught.embedder, f"{untaught.version} {version}")
+        super().__init__(untaught.weights, untaught.embedder, f"{untaught.version} {version}", untaught.tuned)
         self._layer = Layer(layer, self.labels)
 
     def logits(self, clauses: Sequence[str]) -> Array:

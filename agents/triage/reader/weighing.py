@@ -17,6 +17,7 @@ from agents.triage.reader.stance import (
     Stance,
     is_a_request,
     is_commanded,
+    is_unconditional,
     may_cancel_something_else,
     stance_on,
 )
@@ -24,6 +25,8 @@ from agents.triage.reading import SURE
 
 # What the classifier must reach to propose when the clause asks in words of its own, and does not name the action.
 SURE_OF_AN_UNNAMED_ACTION = 0.85
+# And when it has no form of a request that grammar knows.
+CERTAIN = 0.97
 # The answer to the first says where the plan stands, and points out a duplicate, so it serves for all three.
 ABOUT_A_CHARGE = (Intent.CHARGE_QUESTION, Intent.SUBSCRIPTION_QUESTION, Intent.DUPLICATE_CHARGE)
 _THREAT = re.compile(
@@ -37,6 +40,7 @@ _BY_ANOTHER = re.compile(r"\bnot (made|placed) by me\b|\bsome(one|body) (else )?
 _OF_ENDING = re.compile(
     r"\b((end|stop|clos|shut|wind|laps|quit|drop|kill|scrap|finish|leav|remov|discontinu|canc)\w*|off|out|done|last)\b"
 )
+_STOPS_A_NUISANCE = re.compile(r"\bstop (this|that)\b")
 _OF_MONEY_OR_GOODS = re.compile(
     r"[$€£¥\d]|\b(money|cash|funds|pa(y|id)\w*|card|account|credit\w*|charge\w*|cost|price|order|purchase|re[fitv]\w+"
     r"|back(?! to (you|me|us)\b))\b"
@@ -53,6 +57,7 @@ _TWO_CHARGES = re.compile(r"\b((two|2) (\w+ )?(charges|payments|debits|lots)|twi
 _WHAT_IS_REFUSED = {
     Intent.CANCEL_SUBSCRIPTION: re.compile(
         rf"{A_PLAN.pattern}|\b((stay|remain)(ing)? (on|in|with)|not leaving|not going anywhere)\b"
+        r"|\b((i am|we are) staying|not (close|end|stop|terminate) anything)\b"
     ),
     Intent.REFUND_REQUEST: re.compile(r"\b(anything|any money|a penny) back\b"),
 }
@@ -97,15 +102,20 @@ def settled(clause: Clause, sentence: str, message: str) -> Clause:
     stance, is_unnamed_request = stance_on(action, text, sentence), is_a_request(text, sentence)
     is_unnamed_request &= stance is None and clause.confidence >= SURE_OF_AN_UNNAMED_ACTION
     is_unnamed_request &= action != Intent.REFUND_REQUEST or bool(_OF_MONEY_OR_GOODS.search(text) or things_in(text))
-    is_spelt_out = clause.is_sure and (stance == Stance.ASKS or is_unnamed_request)
-    if action == Intent.REFUND_REQUEST or (is_spelt_out and _ends_the_plan(text, message, stance)):
+    is_certain = (
+        clause.scores.get(action, 0) >= CERTAIN and stance != Stance.REFUSES and is_unconditional(text, sentence)
+    )
+    is_spelt_out = clause.is_sure and (stance == Stance.ASKS or is_unnamed_request or is_certain)
+    if action == Intent.REFUND_REQUEST or (is_spelt_out and _ends_the_plan(clause, message, stance)):
         return replace(clause, is_spelt_out=is_spelt_out)
     return replace(clause, confidence=min(clause.confidence, UNSPOKEN))
 
 
-def _ends_the_plan(text: str, message: str, stance: Stance | None) -> bool:
-    could_be_goods = re.search(r"\bcancel (it|that|this)\b", text) and not A_PLAN.search(message) and things_in(message)
-    speaks_of_ending = stance == Stance.ASKS or _OF_ENDING.search(text)
+def _ends_the_plan(clause: Clause, message: str, stance: Stance | None) -> bool:
+    text = clause.text
+    is_bare = re.search(r"\bcancel (it|that|this)\b", text) and clause.scores.get(clause.label, 0) < CERTAIN
+    could_be_goods = is_bare and not A_PLAN.search(message) and things_in(message)
+    speaks_of_ending = stance == Stance.ASKS or _OF_ENDING.search(_STOPS_A_NUISANCE.sub("", text))
     return bool(speaks_of_ending) and not could_be_goods and not may_cancel_something_else(text, message)
 
 

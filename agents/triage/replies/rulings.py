@@ -48,6 +48,10 @@ def explained(intent: Intent, ruling: Ruling, policy: Policy) -> str:
         if charge.withheld_minor and not waiting:
             ending = _("That is what our team approved. If you'd like a person to look again, just ask for one.")
         return " ".join([*refunds_on(charge, facts), ending])
+    if ruling.rule == Rule.NEVER_SUCCEEDED and charge.status == "failed":
+        return _("The payment of {amount} on {date}, for {purchase}, failed, so there's nothing to refund.").format(
+            **about(charge, facts)
+        )
     if ruling.rule == Rule.NEVER_SUCCEEDED:
         return _(
             "The payment of {amount} on {date}, for {purchase}, hasn't gone through, so there's nothing to refund."

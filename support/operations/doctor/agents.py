@@ -41,8 +41,11 @@ ADVICE = {
 
 
 def examine_reader() -> Iterator[Diagnosis]:
-    if load_classifier().embedder:
+    if load_classifier().tuned:
         yield Diagnosis("ok", "reader", f"It reads with {settings.EMBEDDING_MODEL}.")
+    elif load_classifier().embedder:
+        untuned = f"The shipped tuning does not fit {settings.EMBEDDING_MODEL}, so it errs and asks more often."
+        yield Diagnosis("note", "reader", untuned)
     elif settings.EMBEDDING_MODEL == "none":
         yield Diagnosis("note", "reader", "It reads with no embedding model, so it asks more often.")
     else:

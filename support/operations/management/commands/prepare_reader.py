@@ -9,7 +9,7 @@ class Command(BaseCommand):
     help = "Fetch the embedding model, and fit the reader if it must be fitted, so that the first start need not."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--ship", action="store_true", help="also put the fitted weights into the package")
+        parser.add_argument("--ship", action="store_true", help="also put the linear models into the package")
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["ship"]:

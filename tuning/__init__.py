@@ -1,0 +1,1 @@
+"""Fine-tunes the embedding model on the shipped examples, for `make reader`. Only this needs PyTorch."""
