@@ -1,5 +1,6 @@
 """Two opinions on what a refund is for: grammar's, and the tuned model's. Where they differ, the customer is asked."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -63,13 +64,16 @@ def _is_firm(wishes: Wishes) -> bool:
     overlooked = {name for name, _ in roles} - {name for one in wishes.things for name in one.products}
     if overlooked or wishes.references.things_missing or _passes_over_a_request(wishes):
         return False
+    said = wishes.references
+    if said.tangled and said.may_spare and not wishes.of(Fate.SPARED):
+        return False  # The request itself speaks of keeping, and the model has not said what.
     if wishes.of(Fate.WHOLE):
-        is_counted = _is_plainly_whole(wishes, {name for name, role in roles if role != Role.PRAISED})
+        is_counted = _is_plainly_whole(wishes, roles)
     else:
         plans = sum(not target.order for target in wishes.targets)
-        is_counted = wishes.references.count in (None, goods.total() + plans, len(goods) + plans)
+        is_counted = said.count in (None, goods.total() + plans, len(goods) + plans)
     return is_counted and all(
-        one.thing.confidence >= _needed_for(one, {role for name, role in roles if name in one.products})
+        one.thing.confidence >= _needed_for(one, {role for name, role in roles if name in one.products}, wishes)
         for one in wishes.things
     )
 
@@ -80,15 +84,20 @@ def _passes_over_a_request(wishes: Wishes) -> bool:
     asked = [mention for mention in said.mentions if mention.role == Role.ASKED]
     unmarked = [mention for mention in asked if mention.definite and marked.isdisjoint(stems(mention.words))]
     lines = lines_of(wishes.purchases)
-    is_unknown = any(products_in(stems(m.words)) and not lines_named(m, lines) for m in unmarked)
+    goods = (mention for mention in unmarked if products_in(stems(mention.words)) or may_be_a_piece(mention.words))
+    is_unknown = not all(lines_named(mention, lines) for mention in goods)
     of_a_plan = said.topic == "subscription" or plans_named(wishes.purchases, unmarked)
     lacks_the_plan = of_a_plan and all(target.order for target in wishes.targets)
     return bool(is_unknown or lacks_the_plan or named_in_passing(wishes.purchases, said))
 
 
-def _is_plainly_whole(wishes: Wishes, spoken_of: set[str]) -> bool:
+def _is_plainly_whole(wishes: Wishes, roles: set[tuple[str, Role]]) -> bool:
     """A plain "refund the order" may be a loose way to ask for a part of it."""
     said, wholes = wishes.references, wishes.of(Fate.WHOLE)
+    spoken_of = {name for name, role in roles if role != Role.PRAISED}
+    unasked = {name for one in wishes.of(Fate.WANTED) for name in one.products if (name, Role.ASKED) not in roles}
+    if unasked and any(is_the_rest(one.mention) for one in wholes) and not wishes.of(Fate.SPARED):
+        return False  # "The lamp is dented, so refund the rest" may leave the lamp out.
     if said.last_discussed and any(one.products & spoken_of for one in wishes.of(Fate.SPARED)):
         return False  # It may be what was asked for before, as the lamp is in "never mind the lamp, refund it all".
     if said.whole_order or any(is_the_rest(one.mention) for one in wholes):
@@ -97,7 +106,7 @@ def _is_plainly_whole(wishes: Wishes, spoken_of: set[str]) -> bool:
     return not may_be_a_part and not wishes.of(Fate.WANTED, Fate.BATCH)
 
 
-def _needed_for(one: Placed, roles: set[Role]) -> float:
+def _needed_for(one: Placed, roles: set[Role], wishes: Wishes) -> float:
     """The confidence that a thing needs, given how its clauses speak of it."""
     is_at_fault = not roles.isdisjoint((Role.ASKED, Role.FAULTY))
     if one.fate == Fate.WANTED:
@@ -106,6 +115,10 @@ def _needed_for(one: Placed, roles: set[Role]) -> float:
         return FIRM
     if not one.lines:
         return 0
+    is_told_apart = any(one.products & other.products for other in wishes.of(Fate.WANTED))
+    names_nothing = not wishes.references.name_items and not wishes.references.count
+    if one.fate == Fate.SPARED and roles == {Role.FAULTY} and names_nothing and not is_told_apart:
+        return math.inf  # Only the customer can say which of "the iron scorched the shirt" goes back.
     return HEEDED if roles == {Role.PRAISED} else CERTAIN if Role.FAULTY in roles and one.fate == Fate.SPARED else FIRM
 
 
@@ -118,7 +131,17 @@ def _is_borne_out(first: list[Target], wishes: Wishes) -> bool:
     if wishes.targets and all(one.thing.confidence >= HEEDED for one in wishes.of(*ASKED_FOR)):
         return _agrees_with(first, wishes)
     has_a_choice = len(wishes.purchases) > 1 or len(held) > 1
-    return not has_a_choice or not any(_objects(one, first, goods, wishes) for one in wishes.things)
+    objects = _holds_more_than_is_marked(goods, wishes) or any(_objects(x, first, goods, wishes) for x in wishes.things)
+    return not (has_a_choice and objects)
+
+
+def _holds_more_than_is_marked(goods: Stock, wishes: Wishes) -> bool:
+    """The model may be unsure which of two lamps is meant, and yet sure that only a lamp is."""
+    wanted = wishes.of(Fate.WANTED)
+    is_sure = all(one.lines and one.thing.confidence >= FIRM for one in wanted)
+    if not (wanted and is_sure) or wishes.of(Fate.WHOLE) or wishes.references.things_missing:
+        return False
+    return not {unit.item.name for unit in goods} <= {name for one in wanted for name in one.products}
 
 
 def _objects(one: Placed, first: list[Target], goods: Stock, wishes: Wishes) -> bool:
@@ -127,7 +150,8 @@ def _objects(one: Placed, first: list[Target], goods: Stock, wishes: Wishes) -> 
     if confidence < HEEDED:
         return False
     if one.fate == Fate.WANTED and one.lines:
-        return not one.stock & goods or len(one.products) > 1
+        points_back = wishes.references.last_discussed and not (one.mention.words or one.mention.details)
+        return not one.stock & goods or (len(one.products) > 1 and not points_back)
     if one.fate == Fate.WANTED:  # It fits nothing, so it may be an item that the answer lacks.
         is_all_explained = bool(goods) and all(any(unit in other.stock for other in wanted) for unit in goods)
         return is_all_explained and confidence >= FIRM and not (one.is_a_stand_in or may_be_a_piece(one.mention.words))

@@ -15,6 +15,7 @@ from agents.billing.purchases import (
     named,
     named_in_passing,
     purchases_of,
+    speaks_of_a_plan,
     target_of,
     the_one,
     with_amounts,
@@ -58,6 +59,13 @@ class Enquiry:
     def purchases(self) -> list[Purchase]:
         return [purchase for purchase in purchases_of(self.account) if not self.only or purchase.target in self.only]
 
+    @property
+    def _asks_only_of_goods(self) -> bool:
+        """Then a plan that the message speaks of is only in its story."""
+        asked = [mention for mention in self.references.mentions if mention.role == Role.ASKED]
+        goods = holding(self.purchases, [mention for mention in asked if mention.definite])
+        return bool(goods) and not any(speaks_of_a_plan(mention, self.purchases) for mention in asked)
+
     def candidates(self, suits: Callable[[Purchase], object], *, must_fit: bool) -> list[Purchase]:
         """The purchases that the references leave, preferring those that suit the request."""
         if given := named(self.purchases, self.references):
@@ -66,7 +74,7 @@ class Enquiry:
         orders = holding(pool, [mention for mention in self.references.mentions if mention.role != Role.PRAISED])
         amounts = self.references.amounts
         paid_elsewhere = with_amounts(pool, amounts) and not with_amounts(orders, amounts)
-        if orders and self.references.topic != "subscription" and not paid_elsewhere:
+        if orders and (self.references.topic != "subscription" or self._asks_only_of_goods) and not paid_elsewhere:
             pool, must_fit = orders, False
         pool = described(pool, self.references, must_fit=must_fit and not self.references.offered)
         return [purchase for purchase in pool if suits(purchase)] or pool

@@ -47,6 +47,8 @@ def lines_named(mention: Mention, lines: list[Line], amounts: tuple[Decimal, ...
     """The lines that fit best. More than one means that the words do not tell them apart."""
     said = stems(mention.words)
     found = _by_name(said, lines)
+    if not found and said[-1:] == ["one"]:  # "The light one" is a shade before it is a lamp.
+        found = _by_option_alone(said[:-1], lines)
     if not found and mention.definite:
         found = [line for line in lines if names.fits_by_another_word(said, line.item)]
         found = found or [line for line in lines if names.fits_with_an_option(said, line.item)]

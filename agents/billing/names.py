@@ -36,7 +36,7 @@ SYNONYMS = _synonyms()
 # One way only: a backpack may be called a bag, but a handbag is no backpack.
 KINDS = {broad: narrow for broad, *narrow in _rows("kinds.txt")}
 PRODUCTS = {*SYNONYMS, *KINDS, *(word for narrow in KINDS.values() for word in narrow), "kit", "filter"}
-_PIECES = PARTS | {word for row in _rows("pieces.txt") for word in row}
+PIECES = {word for row in _rows("pieces.txt") for word in row}
 
 
 def fit(said: list[str], item: Item) -> Fit:
@@ -67,8 +67,12 @@ def fits_by_another_word(said: list[str], item: Item) -> bool:
 def fits_by_kind(said: list[str], item: Item) -> bool:
     """By a broader word, if no other product is named with it: "the camera bag" may not be the backpack."""
     own = {*stems(f"{item.name} {item.options}")}
-    *others, broad = [word for word in products_in(said) if word not in own or word in KINDS] or [""]
-    return {*others} <= own and any(fit([narrow], item)[0] for narrow in KINDS.get(broad, ()))
+    for products in (products_in(said), [word for word in said if word in PRODUCTS]):
+        *others, broad = [word for word in products if word not in own or word in KINDS] or [""]
+        is_borne_out = products == products_in(said) or not own.isdisjoint(products)
+        if is_borne_out and {*others} <= own and any(fit([narrow], item)[0] for narrow in KINDS.get(broad, ())):
+            return True
+    return False
 
 
 def fits_by_measure(said: list[str], item: Item) -> bool:
@@ -85,7 +89,12 @@ def fits_with_an_option(said: list[str], item: Item) -> bool:
 
 def may_be_a_piece(words: str) -> bool:
     """Of a product that is named elsewhere, as "the hinge" may be."""
-    return not _PIECES.isdisjoint(stems(words))
+    return not (PARTS | PIECES).isdisjoint(stems(words))
+
+
+def is_only_a_piece(said: list[str]) -> bool:
+    """As "the hinge" is, which no list knows as a product."""
+    return bool(said) and said[-1] in PIECES and not products_in(said)
 
 
 def is_named(words: str, item: Item) -> bool:

@@ -9,16 +9,17 @@ from typing import NamedTuple
 from agents.billing import names
 from agents.billing.items import COMPARISONS, Line, is_a_category, is_option, lines_named, lines_priced, told_apart
 from agents.contracts import Fate, Mention, Thing
-from agents.language.words import stems
+from agents.language.words import FUNCTION_WORDS, stems
 from ledger.items import Item
 
 OF_GOODS = (Fate.WANTED, Fate.SPARED, Fate.BATCH, Fate.LANDMARK)
 AN_ORDER = re.compile(r"\b(order|purchase|parcel|package|delivery)s?\b")
 # Below this confidence, a phrase that fits no goods is taken for a slip of the model.
 NO_SLIP = 0.6
-FAINT, OUTWEIGHS = 0.7, 0.93
+BARELY, FAINT, OUTWEIGHS = 0.5, 0.7, 0.93
 # These stand in for a noun: "the glass one", "the other pair".
 _STAND_INS = {*stems("one other pair set thing item version model size colour color second spare extra")}
+_NEGATIONS = {"not", "no", "without"}
 
 
 class Unit(NamedTuple):
@@ -88,18 +89,21 @@ def placed(things: Sequence[Thing], all_lines: list[Line], orders: set[str]) -> 
             continue
         nearest = [*reversed(by_name[:at]), *by_name[at + 1 :]]
         kinds = ([x for x in lines if x.item.name in {line.item.name for line in other}] for other in nearest)
-        found = next(filter(None, (_by_description(thing, kind) for kind in kinds)), [])
+        found = next(filter(None, (_among_its_like(thing, kind) for kind in kinds)), [])
         result.append(Placed(thing, found or _by_description(thing, lines)))
     return [one for one in result if not _is_a_slip(one, result)]
 
 
 def _is_a_slip(one: Placed, things: list[Placed]) -> bool:
-    """A faint mark that fits no goods, or one on a single item that another mark is sure of."""
+    """A mark that fits no goods and is faint or on a piece, or a faint one on an item that another mark is sure of."""
     confidence = one.thing.confidence
     if not one.lines:
-        return one.fate in OF_GOODS and confidence < NO_SLIP
+        is_beside_an_item = any(x.fate == Fate.WANTED and x.lines and x.thing.confidence >= OUTWEIGHS for x in things)
+        if one.fate not in OF_GOODS:
+            return is_beside_an_item and bool(one.thing.numbers) and confidence < BARELY
+        return confidence < NO_SLIP or (is_beside_an_item and names.is_only_a_piece(stems(one.mention.words)))
     surer = (x.thing.confidence for x in things if x.stock == one.stock and x.fate in (Fate.WANTED, Fate.SPARED))
-    return one.stock.total() == 1 and confidence < FAINT and max(surer, default=0) >= OUTWEIGHS
+    return confidence < (FAINT if one.stock.total() == 1 else BARELY) and max(surer, default=0) >= OUTWEIGHS
 
 
 def _as_the_ledger_has_it(thing: Thing, lines: list[Line]) -> Thing:
@@ -116,9 +120,11 @@ def _by_name(thing: Thing, lines: list[Line]) -> list[Line]:
     by_noun = {line for line in lines if names.fit(said, line.item)[2] or names.ends_with(line.item, said[-1])}
     by_options = {line for line in lines if 1 < len(said) == _explained(said, line)}
     alike = [x for x in lines if x in by_noun or x in by_options or names.is_named(mention.words, x.item)]
+    if not alike and len(said) > 1 and said[-1] in names.PIECES and names.products_in(said[:-1]):  # "The bike frame."
+        return _by_name(thing.but(mention=mention.but(words=" ".join(said[:-1]), plural=False)), lines)
     if not alike:
         return lines_named(mention, lines, thing.amounts) if names.products_in(said) or len(said) > 1 else []
-    if is_a_category(mention, alike):
+    if is_a_category(mention, alike) and mention.quantity != stock_of(alike).total():
         return []
     described = stems(f"{mention.words} {mention.details}")
     ranks = {line: (_explained(described, line) + (not _explained(said[-1:], line)), line in by_noun) for line in alike}
@@ -128,10 +134,27 @@ def _by_name(thing: Thing, lines: list[Line]) -> list[Line]:
 
 def _by_description(thing: Thing, lines: list[Line]) -> list[Line]:
     """By options, size or price, if these are all that it says."""
-    said = [word for word in stems(f"{thing.mention.words} {thing.mention.details}") if word not in _STAND_INS]
+    said = _describing(thing)
     fitting = told_apart(lines_priced(lines, thing.amounts) if thing.amounts else lines, thing.mention, ())
     compares = len(fitting) < len(lines) and (thing.mention.by_price or COMPARISONS & {*said})
     return [line for line in fitting if compares or _explained(said, line) == len(said)]
+
+
+def _among_its_like(thing: Thing, lines: list[Line]) -> list[Line]:
+    """Once the product is known, one option can tell it, as "wooden" does in "the tall wooden one"."""
+    if found := _by_description(thing, lines):
+        return found
+    said = _describing(thing)
+    fitting = [line for line in lines if _explained(said, line)]
+    is_plain = not _NEGATIONS & {*stems(thing.mention.details)} and not names.products_in(stems(thing.mention.words))
+    return fitting if is_plain and _stands_in(stems(thing.mention.words)) and len(fitting) == 1 < len(lines) else []
+
+
+def _describing(thing: Thing) -> list[str]:
+    """Its words, less those that give its order or its price."""
+    figures = " ".join([*thing.numbers, *(f"cost price {amount:.2f}" for amount in thing.amounts)])
+    idle = (_STAND_INS | FUNCTION_WORDS | {*stems(figures)}) - _NEGATIONS
+    return [word for word in stems(f"{thing.mention.words} {thing.mention.details}") if word not in idle]
 
 
 def _is_a_product(mention: Mention) -> bool:

@@ -21,7 +21,8 @@ from ledger.records import Account, ChargeRecord, OrderRecord, SubscriptionRecor
 STATEMENT_LAG = timedelta(days=3)
 A_MONTH = timedelta(days=28)
 _OF_AN_ORDER = {*stems("order purchase parcel package delivery item goods")}
-_OF_ANY_PLAN = {*stems("plan subscription membership payment charge renewal fee bill delivery")}
+_A_PLAN = {*stems("plan subscription membership renewal")}
+_OF_ANY_PLAN = _A_PLAN | {*stems("payment charge fee bill delivery")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +137,10 @@ def plans_named(pool: list[Purchase], mentions: list[Mention]) -> list[Purchase]
 
     said = [stems(mention.words) for mention in mentions]
     return [p for p in pool if p.subscription and any(names(words, stems(p.subscription.plan)) for words in said)]
+
+
+def speaks_of_a_plan(mention: Mention, pool: list[Purchase]) -> bool:
+    return bool(_A_PLAN & {*stems(mention.words)} or plans_named(pool, [mention]))
 
 
 def _plans_meant(pool: list[Purchase], mentions: list[Mention]) -> list[Purchase]:

@@ -22,6 +22,7 @@ def refund_targets(
     """Empty when the customer keeps every item."""
     only = [m for c in constraints if c.limit == Limit.ONLY_ITEMS for m in c.mentions]
     kept = [m for c in constraints if c.limit == Limit.KEEP_ITEMS for m in c.mentions]
+    asks_for_a_whole = references.whole_order
     references = references.but(whole_order=False) if only else references
     given = named(purchases, references)
     pool = given or among(purchases, references.offered) or purchases
@@ -37,6 +38,10 @@ def refund_targets(
         if plans and not given and (len(plans) > 1 or not is_listed):  # Goods and a plan: both, or one of them?
             raise Unsure(Gap.SEVERAL_RECORDS, as_targets(basket) + [plan.target for plan in plans])
         meant = given or [purchase for purchase in pool if purchase.order and purchase.order.id in basket]
+        bare = [purchase for purchase in meant if purchase.order and purchase.order.id not in basket]
+        if bare and (references.may_spare or references.by_price) and not (asks_for_a_whole or references.chosen):
+            # Its number may only say where to look for the item.
+            raise Unsure(Gap.SEVERAL_RECORDS, as_targets(basket) + [purchase.target for purchase in bare])
         if not given and (plans or references.topic == "subscription"):
             meant = meant + described(plans, references.but(amounts=()), must_fit=True)
         elif not given:

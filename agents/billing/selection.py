@@ -84,6 +84,8 @@ def implied(meant: list[Purchase], references: References, kept: list[Mention]) 
         one = any(is_amount(amount, line.item.unit_minor, line.order.currency) for amount in amounts)
         return {line.order.id: units([line.item.times(1) if one else line.item])}
     discussed = merged([t for t in references.last_discussed if t.items and t.order == lines[0].order.id])
+    if not may_spare and (in_full := _the_line_in_full(discussed, lines, references)):
+        return merged(line_targets([in_full]))
     if discussed and (may_spare or references.names_the_order or references.further) and not references.chosen:
         raise Unsure(Gap.SEVERAL_ITEMS, as_targets(discussed) + as_targets(whole_orders(lines)))
     if discussed and not praised:
@@ -135,6 +137,16 @@ def holding(pool: list[Purchase], mentions: list[Mention]) -> list[Purchase]:
     lines = lines_of(pool)
     orders = {line.order.id for mention in mentions for line in lines_named(mention, lines)}
     return [purchase for purchase in pool if purchase.order and purchase.order.id in orders]
+
+
+def _the_line_in_full(discussed: Basket, lines: list[Line], references: References) -> Line | None:
+    """After one of two mugs, "both" and "the other one too" are the two mugs."""
+    own = [line for line in lines if is_within(line_targets([line])[0], discussed)]
+    if len(own) != 1 or sizes(discussed)[1] == own[0].item.quantity or references.names_the_order:
+        return None
+    says_other = any(mention.words in ("other one", "second one") for mention in references.mentions)
+    count = sizes(discussed)[1] + 1 if says_other and not references.plural else references.count
+    return own[0] if count == own[0].item.quantity else None
 
 
 def _is_a_doubt(role: Role, matches: Matches, lines: list[Line], references: References) -> bool:

@@ -15,7 +15,7 @@ from ledger.items import as_items
 from ledger.records import Account
 
 _ANOTHER = re.compile(r"\b(other|another|second)\b")
-_WHAT_IS_LEFT = re.compile(r"\b(others?|rest|remainder|remaining|else|whatever)\b")
+_WHAT_IS_LEFT = re.compile(r"\b(others?|rest|remainder|remaining|left|else|whatever)\b")
 ALL_OF_IT = re.compile(r"\b(whole|entire|full|complete|everything|lot)\b")
 
 
@@ -34,6 +34,7 @@ class Wishes:
     def things(self) -> list[Placed]:
         """Each with the lines that it may be, in the light of the rest of the message."""
         things = placed(self.references.things, lines_of(self.purchases), self._given)
+        things = [one.preferring(self._numbered(one.thing)) for one in things]
         for orders in (self._given, _ids(self._pool)):
             things = [one.preferring(orders) for one in things]
         return [self._singled_out(one, things) if one.fate == Fate.WANTED else one for one in things]
@@ -176,7 +177,7 @@ class Wishes:
             raise Unsettled
         rest = whole - wanted if is_a_rest else whole
         counts = (len({unit.order for unit in whole}),) if is_an_order else (rest.total(), len(rest))
-        is_one = mention.words in ("other", "other thing", "other item")
+        is_one = mention.words in ("other", "other one", "other thing", "other item")
         if (1 if is_one else mention.quantity) not in (None, *counts):
             raise Unsettled
 

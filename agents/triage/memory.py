@@ -95,6 +95,9 @@ def _in_context(request: CustomerRequest, case: Case, reading: Reading) -> Custo
     names_nothing = not request.references.topic and not request.references.point_at_something
     if request.intent == Intent.ORDER_STATUS and after_a_refund and names_nothing:
         return request.but(intent=Intent.REFUND_STATUS, confidence=max(request.confidence, SURE))
+    goes_on = bool(case.matters) and case.matters[-1].request.intent == request.intent not in LIMIT_ON
+    if goes_on and case.matters[-1].was_told and request.references.point_at_something and not reading.wavers:
+        return request.but(confidence=max(request.confidence, SURE))  # "And the one before it?"
     waiting = {
         ENQUIRY_INTO.get(matter.request.intent, Intent.REFUND_STATUS) for matter in case.matters if matter.pledges
     }

@@ -97,9 +97,10 @@ def corrected(case: Case, reading: Reading) -> Matter | None:
         references = references.but(chosen=_without_items(references.chosen), last_discussed=orders, just_one=fewer)
     is_spelt_out = again is not None and again in reading.real_requests and not new.unconfirmed
     may_want_another_thing = any(request.intent == Intent.EXCHANGE for request in reading.requests)
-    says_more = new.may_spare or reading.adds or (reading.withdraws and not narrows)
+    sure = [thing for thing in reading.references.things if thing.confidence >= SURE]
+    is_explained = reading.has(Limit.ONLY_ITEMS) and {thing.fate for thing in sure} == {Fate.WANTED, Fate.SPARED}
+    says_more = (new.may_spare and not is_explained) or reading.adds or (reading.withdraws and not narrows)
     if narrows and not redirects:
-        sure = (thing for thing in reading.references.things if thing.confidence >= SURE)
         references = references.but(things=tuple(thing for thing in sure if thing.fate == Fate.WANTED))
     if may_want_another_thing or (says_more and not is_spelt_out):
         references = references.but(unconfirmed=True)

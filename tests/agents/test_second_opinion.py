@@ -238,3 +238,43 @@ def test_an_item_of_an_order_that_was_charged_twice_is_not_taken_for_the_duplica
     assert outcome(mentions=(said("tuner"),)) == ASKS
     assert outcome(wanted("tuner"), numbers=("5001",)) == ASKS
     assert outcome(mentions=(said("tuner"),), about_goods=True) == {"ch_5001": 1550, "ch_again": 25550}
+
+
+@pytest.mark.parametrize(
+    ("thing", "expected"),
+    [
+        (wanted("shiny black one", quantity=1), {"ch_5001": 1800}),
+        (wanted("one", details="a black finish", quantity=1), {"ch_5001": 1800}),
+        (wanted("one", details="is not black", quantity=1), ASKS),
+        (wanted("black red one", quantity=1), ASKS),
+    ],
+)
+def test_one_option_tells_like_things_apart(shop, thing, expected):
+    shop.order("5001", TUNER, BLACK_TUNER, GUITAR).load()
+    assert outcome(marked(Fate.BATCH, "tuners", quantity=2), thing, some_items=True) == expected
+
+
+def test_a_things_own_order_number_places_it(shop):
+    shop.order("5001", TUNER, GUITAR).order("5002", BLACK_TUNER, CABLES).load()
+    thing = wanted("tuner", details="5002", numbers=("5002",))
+    assert outcome(thing, some_items=True) == {"ch_5002": 1800}
+
+
+def test_a_piece_stands_for_its_product(shop):
+    shop.order("5001", TUNER, GUITAR | {"name": "Bicycle"}).load()
+    assert outcome(wanted("bike frame"), some_items=True) == {"ch_5001": 24000}
+    assert outcome(wanted("tuner"), wanted("hinge"), some_items=True) == {"ch_5001": 1550}
+    assert outcome(wanted("tuner"), wanted("fan"), mentions=(said("tuner"), said("fan"))) == ASKS
+
+
+def test_the_model_need_not_know_which_of_two_to_object_to_a_whole_order(shop):
+    shop.order("5001", TUNER, BLACK_TUNER, GUITAR).load()
+    assert outcome(numbers=("5001",)) == {"ch_5001": 27350}
+    assert outcome(wanted("tuner"), numbers=("5001",)) == ASKS
+
+
+def test_the_model_must_say_what_a_request_keeps(shop):
+    shop.order().load()
+    references = {"mentions": (said("tuner"),), "tangled": True, "may_spare": True}
+    assert outcome(wanted("tuner"), **references) == ASKS
+    assert outcome(wanted("tuner"), marked(Fate.SPARED, "guitar"), **references) == {"ch_5001": 1550}

@@ -113,3 +113,18 @@ def test_a_refund_that_is_chased_is_reported_on(shop, write):
     shop.order("5001", TUNER).refund("ch_5001", 1550).load()
     ticket = write("We applied for a refund ages ago. Still nothing. Get me my money back, would you?")
     assert (ticket.pending, "$15.50" in ticket.reply) == ([], True)
+
+
+def test_to_spare_the_plan_is_not_to_refuse_a_return(shop, write):
+    shop.plan().order("5001", TUNER).load()
+    assert write("Please refund the tuner. No need to refund the subscription.").pending == [("ch_5001", 1550)]
+
+
+def test_a_plan_in_the_story_does_not_answer_a_question_about_goods(shop, write):
+    shop.plan().order("5001", TUNER).load()
+    assert "$15.50" in write("I have a subscription with you too. What did I pay for the tuner?").reply
+
+
+def test_a_preference_for_a_refund_takes_nothing_back(shop, write):
+    shop.order(delivered=None).load()
+    assert write("I'd sooner be repaid than keep waiting.").status in ("with_staff", "waiting_customer")

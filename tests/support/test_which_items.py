@@ -206,13 +206,18 @@ def test_a_whole_and_its_exceptions_may_come_in_any_order(shop, write, text, amo
         "There's something else I'd like refunded.",
         "I need to return two items.",
         "Everything apart from the cable is going back. Please refund.",
-        "ok I'll have a think and get back to you",
     ],
 )
 def test_nothing_stands_in_for_what_was_not_named(shop, write, text):
     shop.order().load()
     ticket = write(text)
     assert (ticket.status, ticket.pending) == ("waiting_customer", [])
+
+
+def test_to_get_back_to_someone_is_no_refund(shop, write):
+    shop.order().load()
+    ticket = write("ok I'll have a think and get back to you")
+    assert (ticket.status, ticket.pending) == ("with_staff", [])
 
 
 @pytest.mark.parametrize(
@@ -290,3 +295,51 @@ def test_a_mail_programs_signature_is_not_read(shop, write, signature):
     shop.order().load()
     ticket = write(f"Please refund the tuner.\n\n{signature}")
     assert (ticket.status, ticket.pending) == ("waiting_approval", [("ch_5001", 1550)])
+
+
+def test_an_order_that_only_says_where_to_look_is_not_refunded(shop, write):
+    shop.order("5001", TUNER, GUITAR).order("5002", BLACK_TUNER, CABLES).load()
+    ticket = write("Please refund the dearer of my two tuners. They came in orders 5001 and 5002.")
+    assert is_right_or_asks(ticket, ("ch_5002", 1800))
+
+
+def test_an_option_is_not_taken_for_another_product(shop, write):
+    picks = {"name": "Pick set", "options": "light", "quantity": 1, "unit_minor": 500}
+    lamp = {"name": "Stage lamp", "quantity": 1, "unit_minor": 4000}
+    shop.order("5001", picks, picks | {"options": "heavy", "unit_minor": 600}, lamp).load()
+    assert write("I got two pick sets. The light one is too bendy, so refund it.").pending == [("ch_5001", 500)]
+
+
+@pytest.mark.parametrize(("options", "pending"), [("laptop", [("ch_5001", 24000)]), ("hydration", [])])
+def test_a_bag_is_known_by_what_it_is_made_for(shop, write, options, pending):
+    shop.order("5001", TUNER, GUITAR | {"name": "Backpack", "options": options}).load()
+    assert write("Please refund the laptop bag.").pending == pending
+
+
+@pytest.mark.parametrize("text", ["Please refund everything else in 5001.", "Refund what's left of order 5001."])
+def test_the_rest_is_asked_about_unless_something_was_kept(shop, write, text):
+    shop.order().load()
+    assert write(text).pending == []
+    assert write("The guitar is staying with me. What is your refund policy?").say(text).pending == [("ch_5001", 4250)]
+
+
+@pytest.mark.parametrize("text", ["Another has split now, so refund both.", "Please refund the other one too."])
+def test_the_second_of_two_can_be_added(shop, write, text):
+    shop.order("5001", TUNER, CABLES | {"quantity": 2}).load()
+    assert write("Please refund one cable.").say(text).pending == [("ch_5001", 900), ("ch_5001", 900)]
+
+
+def test_what_is_kept_may_be_explained_beside_what_is_left(shop, write):
+    shop.order().load()
+    ticket = write("Refund the tuner and the guitar.").say(
+        "I've come round to the guitar, I'll keep it. Just the tuner."
+    )
+    assert ticket.pending == [("ch_5001", 1550)]
+
+
+@pytest.mark.parametrize(
+    "text", ["The tuner is dead. I want what it cost returned.", "Change of plan: please refund only the tuner."]
+)
+def test_a_turn_of_phrase_is_no_doubt(shop, write, text):
+    shop.order().load()
+    assert write(text).pending == [("ch_5001", 1550)]

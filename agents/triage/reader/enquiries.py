@@ -18,6 +18,7 @@ _FORMS = (
     (Intent.SUBSCRIPTION_QUESTION, re.compile(rf"^(how much|when) (is|does|will) my (\w+ ){{0,3}}{PLAN}\b"), 0.2),
 )
 _PAID_TWICE = re.compile(rf"(?!.*\b(not|no|if)\b).*{_PAYMENT}.*\b(twice|duplicated?)\b")
+_A_REPEAT = re.compile(r"\b(twice|is a duplicate)\b")
 _ASKED_BEFORE = re.compile(
     r"\b(i|we) (have |already )*(requested|asked for|applied for|(was|were|been) promised) (a|the|my|our) refund\b"
 )
@@ -44,7 +45,7 @@ def enquiry_in(clause: Clause, message: str) -> Intent | None:
         return Intent.REFUND_STATUS
     # Taken for background, a duplicate would turn "I want my money back" into a return of the goods.
     chance = clause.chance_of(Intent.DUPLICATE_CHARGE)
-    if (chance >= 0.05 and _PAID_TWICE.match(clause.text)) or (chance >= LIKELY and "twice" in clause.text):
+    if (chance >= 0.05 and _PAID_TWICE.match(clause.text)) or (chance >= LIKELY and _A_REPEAT.search(clause.text)):
         return Intent.DUPLICATE_CHARGE
     if _OF_A_REFUND.search(message):
         return None

@@ -164,6 +164,7 @@ def _is_a_question(clause: Clause) -> bool:
 def _withdrawals(clauses: list[Clause]) -> list[Clause]:
     """None if the message goes on to ask after all. One that is only likely wavers, and leads to a question."""
     found = [c for c in clauses if c.chance_of(Aside.WITHDRAWAL) >= SURE_OF_A_WITHDRAWAL and not c.intent]
+    found = [clause for clause in found if Intent.REFUND_REQUEST not in clause.asks]
     if len(clauses) > 1 and all(c.label == Aside.WITHDRAWAL and c.confidence >= LIKELY for c in clauses):
         return clauses  # Each bears the other out.
     after = clauses[clauses.index(found[-1]) + 1 :] if found else []

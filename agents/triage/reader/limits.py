@@ -11,10 +11,12 @@ from agents.triage.reader.joints import FIRM
 from agents.triage.reader.mentions import things_in
 from agents.triage.reader.references import RETURNING
 from agents.triage.reader.roles import rules_out
+from agents.triage.reader.stance import A_PLAN, PLAN
 
 _REFUSALS = {Intent.REFUND_REQUEST: Limit.NO_REFUND, Intent.CANCEL_SUBSCRIPTION: Limit.NO_CANCELLATION}
 _ONLY = re.compile(r"(?<!\bnot )\b(?:only|just) (?:\w+ ){0,4}?((?:the|my|one|a)\b.*)|(\b(?:the|my) [\w ]{1,40}) only\b")
 _POINTS = re.compile(r"\b(the|my|those|these) (?!money|refund|return)")
+_OF_A_PLAN = re.compile(rf"\brefund (for |on |of )?(the|my) (\w+ )?{PLAN}( \w+)?\W*$")
 _ADDS = re.compile(r"\b(also|too|as well)\b")
 
 
@@ -42,6 +44,13 @@ def _just_praised(refusal: Clause, clauses: list[Clause]) -> list[Mention]:
     return list(things_in(before.text)) if is_praise and goes_on and points_back else []
 
 
+def _spares_only_a_plan(action: Intent, refusal: Clause, clauses: list[Clause], asked: str) -> bool:
+    """As "no need to refund the subscription" does, beside a return of goods."""
+    complains = any(clause.label == Aside.COMPLAINT and things_in(clause.text) for clause in clauses)
+    is_of_goods = (things_in(asked) or (complains and RETURNING.search(asked))) and not A_PLAN.search(asked)
+    return action == Intent.REFUND_REQUEST and bool(is_of_goods and _OF_A_PLAN.search(refusal.text))
+
+
 def _goes_on_with_a_list(only: re.Match[str]) -> bool:
     """In "the lamp and just one mug", only the mugs are narrowed."""
     before = only.string[: only.start()]
@@ -55,7 +64,7 @@ def _stated(clause: Clause, clauses: list[Clause], asked: str) -> Iterator[tuple
             yield Limit.KEEP_ITEMS, things
         elif action == Intent.REFUND_REQUEST and things_in(asked) and (praised := _just_praised(clause, clauses)):
             yield Limit.KEEP_ITEMS, praised
-        elif action in _REFUSALS:
+        elif action in _REFUSALS and not _spares_only_a_plan(action, clause, clauses, asked):
             yield _REFUSALS[action], []
     ruled_out = rules_out(clause, clauses)
     if (

@@ -48,7 +48,7 @@ _A_PURCHASE = (
 _NOT_FOR_MONEY = re.compile(
     r"\bfor (store credit|an? (voucher|gift card|credit note|\w+ (one|size)))\b|\bor (replace|exchange|swap|repair)\b"
 )
-_THE_OTHERS = re.compile(r"\b(the others?|the remaining|only (those|these|that|this))\b")
+_THE_OTHERS = re.compile(r"\b(the others?\b(?! one (too|as well)\b)|the remaining|only (those|these|that|this))\b")
 
 
 def needs_confirming(own: list[Clause], clauses: list[Clause]) -> bool:

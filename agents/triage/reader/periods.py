@@ -43,6 +43,8 @@ _NAMED = re.compile(rf"\b(?:({_DAY}) (?:of )?)?({_MONTH})\b\.?(?: (?:the )?({_DA
 _ISO = re.compile(r"\b(20\d\d)-(\d\d)-(\d\d)\b")
 _NUMERIC = re.compile(r"\b(\d{1,2})/(\d{1,2})(?:/(\d{4}|\d\d))?\b|\b(\d{1,2})\.(\d{1,2})\.(\d{4})\b")
 _AGO = re.compile(rf"\b(\d{{1,3}}|{'|'.join([*_VAGUE_COUNTS, *COUNTS])}) (day|week|month)s? (?:ago|back)\b")
+_A_PAYMENT = "(invoice|receipt|bill|payment|charge|renewal|fee)s?"
+_OF_LAST_YEAR = re.compile(rf"(?<!\bthe )\blast year (\w+ )?{_A_PAYMENT}\b|\b{_A_PAYMENT} (for|from|of) last year\b")
 _UNIT_DAYS = {"day": 1, "week": 7, "month": 30}
 
 
@@ -98,6 +100,8 @@ def _relative_dates(text: str, today: date) -> Iterator[Period]:
     for index, weekday in enumerate(WEEKDAYS):
         if weekday in text:
             yield days_ago(*[(today.weekday() - index) % 7] * 2)
-    if re.search(r"\b(last|previous) month\b", text):
+    if _OF_LAST_YEAR.search(text):
+        yield Period(first=date(today.year - 1, 1, 1), last=date(today.year - 1, 12, 31), rough=True)
+    if re.search(r"\b((?<!\bthe )(?<!\bmy )last|previous) month\b", text):
         end = today.replace(day=1) - timedelta(days=1)
         yield Period(first=end.replace(day=1), last=end, rough=True)

@@ -21,9 +21,10 @@ _ONE_BEFORE = (
     r"( (it|that|this|last|(the|my) (last|latest|newest|most recent))\b| ?([^\w ]|$))"
 )
 _POSITIONS = {
-    "previous": rf"\b(previous|prior|second.(to.)?last) {_RECORD}|\b(one|payment|charge|invoice) before\b",
+    "previous": rf"\b(previous|prior|second.(to.)?last) {_RECORD}"
+    r"|\b(one|payment|charge|invoice) before\b(?! (i|we|you|\w+ing)\b)",
     "latest": r"\b(latest|newest|newer|most recent(ly)?|more recent|just (bought|ordered|placed))\b"
-    rf"|\b(last|(?<!\ba )recent|final) (?!month|week|year){_RECORD}",
+    rf"|\b(last|(?<!\ba )recent|final) (?!month|week|year){_RECORD}|\b(the|my) (last|final) month\b",
     "current": rf"\b(this|current) (month|year)\b|\bcurrent {_RECORD}",
     "first": rf"\b(first|oldest|older|earlier|earliest) {_RECORD}|\b(older|earlier) of\b"
     r"|\b(placed|ordered) first\b|\b(my|the|very) first (month|year)\b",
@@ -49,11 +50,18 @@ _RULES_NOTHING_OUT = re.compile(
     r"[.!]?( , |$)"
     r"|\bnot (for |as )?(an? )?(store credit|credit|voucher|gift card|exchange|replacement)[.!]?( , |$)"
 )
-# A way of paying, or a whole that is not wanted.
+# A way of paying, a whole that is not wanted, or a turn of phrase.
 _POINTS_AT_NOTHING = re.compile(
     r"\b(to|onto) (the|my) (original|same) (card|account|(payment )?method)( (is|would be) (fine|ok|okay))?\b"
     r"|(?<=\b(?:that|this)) not the (whole|entire|full) (order|lot)\b"
+    r"|\bchange of plans?\b|\bon second thoughts?\b"
 )
+# "I cancelled in March" and "a customer since March" date no charge.
+_DATES_NO_CHARGE = re.compile(
+    r"\b(cancel\w*|ended|quit|since|by|before|until|(i|we) (first )?(joined|signed up|subscribed|took out))\b"
+    r"((?! but )[^,])*"
+)
+_OF_PAYING = re.compile(r"\b(charge|paid|pay|bill|took|order|bought|renew|arriv|deliver)")
 _EXCEPTS_AND_GOES_ON = rf"\b({EXCEPTING})\b[^,]*(\w, |\b(is|are|was|were)\b)"
 # These may stand in the request or in its complaint.
 _SCOPE_FLAGS = {
@@ -123,13 +131,9 @@ def references_in(said: Said, today: date) -> References:
         for roles in ([Role.ASKED], [Role.FAULTY], [Role.MENTIONED, Role.BOUGHT])
     ]
     numbers, possible_numbers = numbers_in(next((tier for tier in tiers if any(numbers_in(tier))), ""))
-    # "I cancelled in March" and "a customer since March" date no charge.
-    dating = (
-        asked,
-        faulty,
-        context if re.search(r"\b(charge|paid|pay|bill|took|order|bought|renew|arriv|deliver)", context) else "",
-    )
-    dated = (re.sub(r"\b(cancel\w*|ended|quit|since|by|before|until)\b((?! but )[^,])*", "", tier) for tier in dating)
+    says_which = any(re.search(_POSITIONS[position], asked) for position in ("latest", "current"))
+    dating = tiers if _OF_PAYING.search(context) and not says_which else tiers[:2]
+    dated = (_DATES_NO_CHARGE.sub("", tier) for tier in dating)
     positions = (name for tier in tiers for name, pattern in _POSITIONS.items() if re.search(pattern, tier))
     # "The one before it" counts from another that was mentioned, and outranks it.
     position = "previous" if re.search(_ONE_BEFORE, " , ".join(tiers)) else next(positions, None)

@@ -15,7 +15,7 @@ _ROLES: dict[Label, Role] = {Aside.COMPLAINT: Role.FAULTY, Aside.SATISFIED: Role
 _KEEPING = re.compile(
     r"\b(keep|keeping|(hang|hanging|hold|holding) on ?to) (only |just )?(the|my|both|everything|all|one|order|#?\d+)\b"
     r"|\b(stays?|staying|keep|keeping|keeper)\W*$|\bleave (out|off) (the|my)\b|\bleave (the|my) [\w ]{1,30} (out|off)\b"
-    r"|\b(keep|keeping) (is|are) (the|my)\b"
+    r"|\b(keep|keeping) (is|are) (the|my)\b|\b(stays?|staying) (with (me|us)|put|here)\b"
     r"|\btake the [\w ]{1,30} off (that|it|the (list|return|refund))\b"
 )
 _NEGATED = re.compile(r"\b(not|never|no (way|chance|intention|point|reason|sense))\b")

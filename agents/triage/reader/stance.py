@@ -64,7 +64,7 @@ _LEAD_IN = (
 _ADVERBS = r"(?:(?:\w+ly|just|still|also|now|do|therefore|much|very|hereby|rather|sooner|please) ){0,3}"
 _WISHING = (
     "wants?|needs?|like|love|wish|prefer|appreciate|expect|demand|request|require|ask|insist|decided|ought|have to"
-    "|(?<=rather )have|(?<=sooner )have"
+    "|(?:(?<=rather )|(?<=sooner ))(?:have|be|get)"
 )
 _INTENDING = (
     "requesting|asking|looking|hoping|wanting|writing|ready|going|returning|sending|cancell?ing|seeking|after"
@@ -107,7 +107,8 @@ _POLITE_IF = re.compile(
 )
 _CONDITION = re.compile(r"\b(if|unless|otherwise|or else|in case|in the event|provided|suppos\w+|hypothetically)\b")
 _DOUBT = re.compile(
-    r"\b(whether|might(?! (i|we)\b)|maybe|perhaps|thinking|considering|tempted|how(?! about)|where|what(?! (i|we) paid)"
+    r"\b(whether|might(?! (i|we)\b)|maybe|perhaps|thinking|considering|tempted|how(?! about)|where"
+    r"|(?<!\bwant )(?<!\blike )(?<!\bback )(?<!\brefund )what(?! (i|we) paid)"
     r"|why|eligible|entitled|know|said|says|told|would have|was going|were going|nearly|almost|before)\b"
     r"|^(or|when|once|should) |\b(and|or) (i|we) (will|shall)( be)? $"
 )
@@ -161,6 +162,7 @@ _AT_ANOTHER_TIME = re.compile(
     r"|\b(when|once|after|until) (?!you |all\b|that\b)"
     r"(?!.*\b(period|term|month|year|cycle|expires?|runs out|renewal|trial)\b)"
 )
+_OF_ONESELF = re.compile(r"\b(take (me|us) off|be unsubscribed)\b")
 _NOT_A_PLAN = re.compile(r"\b(order\w*|purchase|delivery|shipment|item|newsletter|emails|mailing|payment|\d{4,})\b")
 _KEYWORDS = [
     "refund",
@@ -247,7 +249,7 @@ def may_cancel_something_else(clause: str, message: str) -> bool:
     """The object must be the plan itself. A bare "it" is one only if the message has nothing else to cancel."""
     if (found := _OBJECT.search(clause)) and not re.fullmatch(_THE_PLAN_ITSELF, found[1]):
         return True
-    if A_PLAN.search(clause):
+    if A_PLAN.search(clause) or (_OF_ONESELF.search(clause) and not _NOT_A_PLAN.search(clause)):
         return False
     has_another_object = _NOT_A_PLAN.search(RECURRING.sub("", message)) and not re.search(rf"\b{PLAN}\b", message)
     return bool(_NOT_A_PLAN.search(clause) or has_another_object)

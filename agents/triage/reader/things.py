@@ -10,7 +10,6 @@ from agents.language.words import FUNCTION_WORDS, NUMBER_WORDS, stem, stems, wor
 from agents.triage.reader.clauses import LIKELY, Clause
 from agents.triage.reader.features import Array
 from agents.triage.reader.figures import amounts_in, numbers_in
-from agents.triage.reader.joints import FIRM
 from agents.triage.reader.loading import load_classifier
 from agents.triage.reader.mentions import by_price
 from agents.triage.reader.phrases import in_plain_terms
@@ -51,7 +50,7 @@ def is_wanted(mention: Mention, things: Sequence[Thing]) -> bool:
     alike = [thing for thing in things if {*stems(thing.mention.words)} & {*stems(mention.words)}]
     said = {*stems(mention.words)}
     is_marked = any(said <= {*stems(f"{thing.mention.words} {thing.mention.details}")} for thing in alike)
-    return is_marked and all(thing.fate == Fate.WANTED and thing.confidence >= FIRM for thing in alike)
+    return is_marked and all(thing.fate == Fate.WANTED and thing.confidence >= CERTAIN for thing in alike)
 
 
 def _things(heard: Heard) -> Iterator[Thing]:
@@ -88,9 +87,10 @@ def _thing(text: str, chances: Array) -> Thing:
 def _mention(text: str) -> Mention:
     name, *details = (words_of(part) for part in _BEFORE_A_DETAIL.split(in_plain_terms(text)))
     fixed = {word for size in _A_SIZE.finditer(text) for word in words_of(size[0])}
-    words = [word for word in name if word in fixed or word not in FUNCTION_WORDS | _EVERY]
+    words = [word for word in name if word in fixed | {"else"} or word not in FUNCTION_WORDS | _EVERY]
     at = next((at for at, word in enumerate(words[:2]) if word not in fixed and _counts(word, words[at + 1 :])), None)
-    quantity = None if at is None else _number(words.pop(at))
+    is_a_noun = len(words) > 1 and words[-1] == "one"  # Without it, "the light one" would be a lamp.
+    quantity = 1 if is_a_noun else None if at is None else _number(words.pop(at))
     if _ONE_OF_SEVERAL.search(text):
         quantity, words = 1, [word for word in words if word not in NUMBER_WORDS]
     elif quantity is None and name[:1] in (["both"], ["neither"], ["a"], ["an"], ["another"]):

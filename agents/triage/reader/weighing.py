@@ -38,7 +38,7 @@ _UNAUTHORISED = re.compile(
 )
 _BY_ANOTHER = re.compile(r"\bnot (made|placed) by me\b|\bsome(one|body) (else )?(has |is )?(used|using) my card\b")
 _OF_ENDING = re.compile(
-    r"\b((end|stop|clos|shut|wind|laps|quit|drop|kill|scrap|finish|leav|remov|discontinu|canc)\w*|off|out|done|last)\b"
+    r"\b((end|stop|clos|shut|wind|laps|quit|drop|kill|scrap|finish|leav|remov|discontinu|canc|unsubscrib)\w*|off|out|done|last)\b"
 )
 _STOPS_A_NUISANCE = re.compile(r"\bstop (this|that)\b")
 _OF_MONEY_OR_GOODS = re.compile(
@@ -130,6 +130,8 @@ def _with_what_it_asks(clause: Clause, setting: Setting) -> Clause:
             is_close = bool(_OF_DELIVERIES.search(clause.text)) and not _OF_ORDERS.search(setting.message)
         if is_close or (is_no_duplicate and action == Intent.REFUND_REQUEST):
             clause = replace(clause, label=action, confidence=scores[action])
+    if clause.label == Aside.WITHDRAWAL and Intent.REFUND_REQUEST in asks:
+        scores[Intent.REFUND_REQUEST] = max(scores[Intent.REFUND_REQUEST], NOT_RULED_OUT)
     for action in (action for action in ACTIONS if setting.stances[action] in (Stance.MENTIONS, None)):
         is_unclear = action == Intent.CANCEL_SUBSCRIPTION and may_cancel_something_else(clause.text, setting.message)
         if is_commanded(action, clause.text) and not is_unclear:
