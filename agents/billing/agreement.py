@@ -102,7 +102,9 @@ def _is_plainly_whole(wishes: Wishes, roles: set[tuple[str, Role]]) -> bool:
         return False  # It may be what was asked for before, as the lamp is in "never mind the lamp, refund it all".
     if said.whole_order or any(is_the_rest(one.mention) for one in wholes):
         return True
-    may_be_a_part = said.some_items or said.just_one or said.tangled or said.may_spare or spoken_of
+    spares_an_order = any(one.thing.numbers and one.thing.confidence >= CERTAIN for one in wishes.of(Fate.SPARED))
+    may_spare = said.may_spare and not spares_an_order
+    may_be_a_part = said.some_items or said.just_one or said.tangled or may_spare or spoken_of
     return not may_be_a_part and not wishes.of(Fate.WANTED, Fate.BATCH)
 
 
@@ -150,7 +152,7 @@ def _objects(one: Placed, first: list[Target], goods: Stock, wishes: Wishes) -> 
     if confidence < HEEDED:
         return False
     if one.fate == Fate.WANTED and one.lines:
-        points_back = wishes.references.last_discussed and not (one.mention.words or one.mention.details)
+        points_back = wishes.references.last_discussed and one.is_a_stand_in
         return not one.stock & goods or (len(one.products) > 1 and not points_back)
     if one.fate == Fate.WANTED:  # It fits nothing, so it may be an item that the answer lacks.
         is_all_explained = bool(goods) and all(any(unit in other.stock for other in wanted) for unit in goods)

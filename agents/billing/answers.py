@@ -94,6 +94,8 @@ class Enquiry:
 def refund(enquiry: Enquiry) -> Found:
     if not enquiry.account.charges:
         return NOTHING
+    if _speaks_of_a_late_renewal(enquiry):
+        enquiry = replace(enquiry, references=enquiry.references.but(last_discussed=()))
     under_way = [p for p in enquiry.purchases if p.order and p.order.status in ("pending", "shipped")]
     is_vague = enquiry.references.stops_order and not enquiry.references.point_at_something
     purchases = under_way if is_vague and under_way and not enquiry.references.chosen else enquiry.purchases
@@ -224,6 +226,14 @@ def resolve(intent: Intent, enquiry: Enquiry) -> Found | Unsure:
         return ANSWERS[intent](enquiry)
     except Unsure as doubt:
         return doubt
+
+
+def _speaks_of_a_late_renewal(enquiry: Enquiry) -> bool:
+    """Then "refund that" is the renewal, and not whichever payment was discussed last."""
+    is_owed = any(
+        c.remaining_minor and is_after_cancelling(c, enquiry.account) for c in enquiry.account.charges.values()
+    )
+    return is_owed and any("cancel" in mention.words for mention in enquiry.references.mentions)
 
 
 def _refund_by_grammar(enquiry: Enquiry, purchases: list[Purchase], references: References) -> list[Target]:

@@ -95,13 +95,16 @@ def placed(things: Sequence[Thing], all_lines: list[Line], orders: set[str]) -> 
 
 
 def _is_a_slip(one: Placed, things: list[Placed]) -> bool:
-    """A mark that fits no goods and is faint or on a piece, or a faint one on an item that another mark is sure of."""
+    """A mark that fits no goods and is faint or on a piece, or one on an item that a surer mark outweighs."""
     confidence = one.thing.confidence
     if not one.lines:
         is_beside_an_item = any(x.fate == Fate.WANTED and x.lines and x.thing.confidence >= OUTWEIGHS for x in things)
         if one.fate not in OF_GOODS:
             return is_beside_an_item and bool(one.thing.numbers) and confidence < BARELY
         return confidence < NO_SLIP or (is_beside_an_item and names.is_only_a_piece(stems(one.mention.words)))
+    echoed = (x.thing.confidence for x in things if x.stock == one.stock and x.fate == one.fate)
+    if one.stock.total() == 1 and confidence < max(echoed):
+        return True
     surer = (x.thing.confidence for x in things if x.stock == one.stock and x.fate in (Fate.WANTED, Fate.SPARED))
     return confidence < (FAINT if one.stock.total() == 1 else BARELY) and max(surer, default=0) >= OUTWEIGHS
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from agents.contracts import MAX_REFERENCES, CustomerRequest, Intent, Limit
+from agents.contracts import MAX_REFERENCES, CustomerRequest, Intent, Limit, Role
 from agents.triage.aims import aimed
 from agents.triage.case import ITEM_LIMITS, LIVE, MAX_QUESTIONS_IN_A_ROW, Case, Matter, Remark, Standing
 from agents.triage.reading import SURE, Reading
@@ -95,6 +95,8 @@ def _in_context(request: CustomerRequest, case: Case, reading: Reading) -> Custo
     names_nothing = not request.references.topic and not request.references.point_at_something
     if request.intent == Intent.ORDER_STATUS and after_a_refund and names_nothing:
         return request.but(intent=Intent.REFUND_STATUS, confidence=max(request.confidence, SURE))
+    if request.intent == Intent.REFUND_REQUEST and case.matters:
+        request = _with_its_pronoun_filled(request, case.matters[-1])
     goes_on = bool(case.matters) and case.matters[-1].request.intent == request.intent not in LIMIT_ON
     if goes_on and case.matters[-1].was_told and request.references.point_at_something and not reading.wavers:
         return request.but(confidence=max(request.confidence, SURE))  # "And the one before it?"
@@ -104,6 +106,17 @@ def _in_context(request: CustomerRequest, case: Case, reading: Reading) -> Custo
     if request.intent in waiting and request.confidence >= PROBABLY and not reading.wavers:
         return request.but(confidence=max(request.confidence, SURE))  # To say where it stands beats asking.
     return request
+
+
+def _with_its_pronoun_filled(refund: CustomerRequest, last: Matter) -> CustomerRequest:
+    """After a question about the lamp, "refund it" is the lamp, and not its whole order."""
+    said = refund.references
+    is_only_a_pronoun = (said.count == 1 or said.plural) and not (said.point_at_something or said.topic)
+    things = [m for m in last.request.references.mentions if m.definite and m.role != Role.PRAISED]
+    if not (is_only_a_pronoun and things and last.was_told) or last.request.intent == Intent.REFUND_REQUEST:
+        return refund
+    mentions = (*said.mentions, *(thing.but(role=Role.MENTIONED) for thing in things))
+    return refund.but(references=said.but(mentions=mentions, things_missing=True))
 
 
 def _add(case: Case, request: CustomerRequest, reading: Reading) -> Case:

@@ -1,6 +1,6 @@
 """A message that changes a request: an answer to triage's question, or a correction. Pure functions."""
 
-from agents.contracts import MAX_REFERENCES, CustomerRequest, Fate, Intent, Limit, References, Role, Target
+from agents.contracts import ASKED_FOR, MAX_REFERENCES, CustomerRequest, Fate, Intent, Limit, References, Role, Target
 from agents.triage.case import ITEM_LIMITS, LIVE, Case, Matter, Standing
 from agents.triage.reading import SURE, Reading
 from agents.triage.retractions import LIMIT_ON
@@ -82,6 +82,8 @@ def corrected(case: Case, reading: Reading) -> Matter | None:
     fewer = new.just_one and not reading.adds and (reading.corrects or not again or not new.name_items)
     narrows = fewer or reading.has(*ITEM_LIMITS)
     redirects = reading.corrects and new.point_at_something and bool(again or not reading.real_requests)
+    if refunds and reading.corrects and not reading.real_requests and _is_a_plans_charge(new):
+        return refunds[-1].but(request=refunds[-1].request.but(references=new), standing=Standing.OPEN)
     if not refunds or not (narrows or redirects) or (again and _asks_for_more(again, refunds[-1], reading)):
         return None
 
@@ -105,6 +107,13 @@ def corrected(case: Case, reading: Reading) -> Matter | None:
     if may_want_another_thing or (says_more and not is_spelt_out):
         references = references.but(unconfirmed=True)
     return matter.but(request=matter.request.but(references=references), standing=Standing.OPEN)
+
+
+def _is_a_plans_charge(said: References) -> bool:
+    """As in "I meant the renewal, not the lamp"."""
+    asked_for = [thing for thing in said.things if thing.fate in ASKED_FOR]
+    is_marked = [thing.fate for thing in asked_for] == [Fate.PLAN_CHARGE] and asked_for[0].confidence >= SURE
+    return is_marked and said.topic == "subscription" and not said.point_at_something
 
 
 def _with_answer(old: References, answer: References, candidates: tuple[Target, ...], reading: Reading) -> References:

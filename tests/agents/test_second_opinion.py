@@ -278,3 +278,17 @@ def test_the_model_must_say_what_a_request_keeps(shop):
     references = {"mentions": (said("tuner"),), "tangled": True, "may_spare": True}
     assert outcome(wanted("tuner"), **references) == ASKS
     assert outcome(wanted("tuner"), marked(Fate.SPARED, "guitar"), **references) == {"ch_5001": 1550}
+
+
+def test_an_item_that_is_marked_twice_is_as_sure_as_its_surer_mark(shop):
+    shop.order().load()
+    references = {"mentions": (said("tuner"),), "tangled": True}
+    assert outcome(wanted("tuner", 0.75), **references) == ASKS
+    assert outcome(wanted("tuner", 0.75), wanted("tuner"), **references) == {"ch_5001": 1550}
+
+
+def test_another_order_may_be_all_that_is_spared(shop):
+    shop.order().order("5002", CABLES).load()
+    whole, references = marked(Fate.WHOLE, "order", numbers=("5001",)), {"numbers": ("5001",), "may_spare": True}
+    assert outcome(whole, **references) == ASKS
+    assert outcome(whole, marked(Fate.SPARED, "order", numbers=("5002",)), **references) == {"ch_5001": 28250}

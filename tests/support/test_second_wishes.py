@@ -128,3 +128,19 @@ def test_a_plan_in_the_story_does_not_answer_a_question_about_goods(shop, write)
 def test_a_preference_for_a_refund_takes_nothing_back(shop, write):
     shop.order(delivered=None).load()
     assert write("I'd sooner be repaid than keep waiting.").status in ("with_staff", "waiting_customer")
+
+
+def test_a_question_does_not_hide_a_change_of_mind(shop, write):
+    shop.plan().load()
+    assert write("Cancel my plan.").say("I changed my mind. When was I last charged?").pending == []
+
+
+def test_to_want_no_return_label_is_not_to_refuse_a_duplicate(shop, write):
+    shop.order("5001", TUNER).charge("ch_again", 1550, 5.99, order="5001").load()
+    assert write("You charged me twice.").say("I don't need a return label.").pending == [("ch_again", 1550)]
+
+
+def test_to_narrow_a_wish_for_an_invoice_leaves_a_refund_alone(shop, write):
+    shop.plan().load()
+    ticket = write("Refund this month.").say("Could you send the latest invoice too? Just the document.")
+    assert ticket.pending == [("sub_2", 2900)]

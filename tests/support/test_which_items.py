@@ -343,3 +343,14 @@ def test_what_is_kept_may_be_explained_beside_what_is_left(shop, write):
 def test_a_turn_of_phrase_is_no_doubt(shop, write, text):
     shop.order().load()
     assert write(text).pending == [("ch_5001", 1550)]
+
+
+def test_it_may_be_the_thing_that_an_earlier_message_asked_about(shop, write):
+    shop.order().load()
+    assert write("How much did I pay for the tuner?").say("OK, please refund it.").pending == [("ch_5001", 1550)]
+
+
+def test_a_grumble_beside_a_request_asks_for_nothing(shop, write):
+    shop.order().load()
+    ticket = write("I expect more from a shop that sells a $240 guitar. Refund the tuner.")
+    assert is_right_or_asks(ticket, ("ch_5001", 1550))

@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from agents.triage.reader.periods import periods_in
+from tests.shop import TUNER
 
 pytestmark = pytest.mark.usefixtures("embedding_model")
 
@@ -33,3 +34,20 @@ def test_an_enquiry_goes_on_to_the_payment_before(shop, write):
 )
 def test_last_year_dates_only_a_payment(text, years):
     assert [period.first.year for period in periods_in(text, date(2026, 6, 1))] == years
+
+
+def test_a_renewal_after_cancelling_outranks_the_payment_last_discussed(shop, write):
+    shop.plan(charged=(63, 33, 3), cancelled=6).load()
+    ticket = write("Please send my first invoice.").say("I cancelled, and you went on billing. Please refund that.")
+    assert ticket.pending == [("sub_3", 2900)]
+
+
+def test_a_refund_can_be_turned_from_goods_to_the_plan(shop, write):
+    shop.plan().order("5001", TUNER).load()
+    ticket = write("Please refund the tuner.").say("Sorry, I meant the subscription renewal, not the tuner.")
+    assert ticket.pending == [("sub_2", 2900)]
+
+
+def test_a_question_that_may_be_of_a_failure_or_of_a_charge_is_answered(shop, write):
+    shop.plan().change("charges", "sub_2", status="failed", failure_reason="expired_card").load()
+    assert "expired" in write("What became of my renewal payment?").reply

@@ -50,6 +50,8 @@ def enquiry_in(clause: Clause, message: str) -> Intent | None:
     if _OF_A_REFUND.search(message):
         return None
     # The answer about a charge says whether it went through.
+    if clause.label == Intent.PAYMENT_FAILED and clause.chance_of(clause.label, Intent.CHARGE_QUESTION) >= 0.9:
+        return Intent.PAYMENT_FAILED
     is_split = clause.chance_of(*_OF_A_PAYMENT) >= 0.85
     is_split |= clause.label == Intent.CHARGE_QUESTION and is_only_of_a_charge(clause.text, message)
     return Intent.CHARGE_QUESTION if is_split and _WHETHER_PAID.match(clause.text) else None

@@ -53,6 +53,8 @@ _RECOUNTS = re.compile(
     r"(\w+,? ){0,4}(make (it|that)|should (be|have been|have said)|meant) (all |just |only )?"
     rf"(?P<count>[1-9]|{'|'.join(NUMBER_WORDS)})( of them)?(,? please| (?P<noun>\w+))?\W*"
 )
+# In a first message this is a reason for a return, so the classifier takes it for background.
+_A_CHANGE_OF_MIND = re.compile(r"(?<!\bnot )\b(changed (my|our) minds?|change of (heart|mind))\b")
 _GOOD_NEWS = re.compile(
     r"\b((good|great) news|false alarm|turn(s|ed) out|(my|user) (own )?(mistake|error|fault|bad)"
     r"|(i|we) (have )?(just )?(found|figured|worked out|managed|fixed|sorted)|(works?|working|fine|ok|okay) (now|again)"
@@ -89,7 +91,8 @@ def as_a_follow_up(clauses: list[Clause], today: date) -> Reading:
         continues=has(Aside.ADDITION) or bool(re.search(r"\b(on|to|in) the same (return|refund)\b", message)),
         withdraws=bool(withdrawals),
         wavers=any(wavers(clause, *(() if asks_for_more else _SECOND_THOUGHTS)) for clause in unsettled)
-        or _brings_good_news(clauses, message),
+        or _brings_good_news(clauses, message)
+        or (bool(_A_CHANGE_OF_MIND.search(message)) and not any(clause.is_spelt_out for clause in clauses)),
         only_points=not adds and all(map(_only_points, clauses)) and not all(map(_is_a_courtesy, clauses)),
         only_praises=_only_praises(clauses, message),
         called_off=_called_off(clauses),

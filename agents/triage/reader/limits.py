@@ -16,7 +16,7 @@ from agents.triage.reader.stance import A_PLAN, PLAN
 _REFUSALS = {Intent.REFUND_REQUEST: Limit.NO_REFUND, Intent.CANCEL_SUBSCRIPTION: Limit.NO_CANCELLATION}
 _ONLY = re.compile(r"(?<!\bnot )\b(?:only|just) (?:\w+ ){0,4}?((?:the|my|one|a)\b.*)|(\b(?:the|my) [\w ]{1,40}) only\b")
 _POINTS = re.compile(r"\b(the|my|those|these) (?!money|refund|return)")
-_OF_A_PLAN = re.compile(rf"\brefund (for |on |of )?(the|my) (\w+ )?{PLAN}( \w+)?\W*$")
+_OF_A_PLAN = re.compile(rf"\b((the|my) (\w+ )?{PLAN}|this (month|year))( fee| payment| charge)?( back| refunded)?\W*$")
 _ADDS = re.compile(r"\b(also|too|as well)\b")
 
 
@@ -82,6 +82,8 @@ def _stated(clause: Clause, clauses: list[Clause], asked: str) -> Iterator[tuple
         if clause.label in (Intent.REFUND_REQUEST, Aside.REFERENCE, Aside.CORRECTION)
         else None
     )
+    if not asked and clause.label == Aside.REFERENCE and any(c.is_sure for c in clauses):
+        only = None  # It narrows another request: "send the invoice, just the document".
     if things and (ruled_out or spared):
         yield Limit.KEEP_ITEMS, things
     elif (

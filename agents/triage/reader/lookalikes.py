@@ -21,7 +21,7 @@ _REFUSES_A_COURTESY = re.compile(
     r"((and|but|please|i|there is) )*(no need (to|for)|do not( (want|need))?|no) "
     r"((send|offer|give) (me |us )?)?(an? |any )?"
     r"((call|phone|ring|text|apologi.e|hurry|rush)( me| us)?|(phone )?calls?|apology|vouchers?|coupons?|(store )?credit"
-    r"|gift cards?)(,? (please|thanks))?\W*"
+    r"|gift cards?|(returns? |shipping )?labels?)(,? (please|thanks))?\W*"
 )
 _A_REGRET = re.compile(
     r"(\w+ ){0,3}(did not|never) (mean|meant|intend|intended|plan|planned|want|wanted) (for )?(it )?to "

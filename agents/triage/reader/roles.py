@@ -6,7 +6,7 @@ from agents.contracts import Intent, Role
 from agents.triage.reader.clauses import Aside, Clause, Label
 from agents.triage.reader.figures import numbers_in
 from agents.triage.reader.grouping import Groups
-from agents.triage.reader.joints import EXCEPTING
+from agents.triage.reader.joints import EXCEPTING, FIRM
 from agents.triage.reader.mentions import things_in
 from agents.triage.reader.references import Said
 from agents.triage.reading import SURE
@@ -32,6 +32,8 @@ def said_for(intent: Intent, groups: Groups, clauses: list[Clause]) -> Said:
     """A request's own clauses, then those that belong to no request and sit in no other's sentence."""
     own = groups[intent]
     here = {clause.sentence for clause in own if clause.is_sure} or {clause.sentence for clause in own}
+    if intent == Intent.REFUND_REQUEST and any(clause.is_spelt_out for clause in own):
+        here = {clause.sentence for clause in own if clause.is_spelt_out or clause.confidence >= FIRM}
     said = [(c.text, _own_role(c, intent, here)) for c in own]
     if intent != Intent.REFUND_REQUEST and (corrected := _numbers_put_right(own, clauses)):
         return corrected

@@ -127,7 +127,7 @@ _CALLED_OFF = re.compile(r"(?<!not )\b(drop|withdraw|scrap|cancel|undo|reverse|s
 _REFUSED_AFTER = re.compile(
     r" ?(\w+ )?((is|are|will) )?((not|no longer) (be )?(needed|necessary|required|wanted|what)|unnecessary)\b"
 )
-_A_CONTROL = re.compile(r" (button|link|option|page)\b")  # "There is no cancel button" refuses nothing.
+_A_CONTROL = re.compile(r" (button|link|option|page|label)\b")  # "There is no cancel button" refuses nothing.
 _KEEPS_PLAN = re.compile(
     rf"\b(keep|keeping|stay on|continue with) (?!\w+ing\b|an eye|track|tabs){_FEW_WORDS}{_SERVICE}\b"
     r"|\b(stay|remain) (subscribed|a (member|subscriber))\b"
