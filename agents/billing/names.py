@@ -36,7 +36,7 @@ SYNONYMS = _synonyms()
 # One way only: a backpack may be called a bag, but a handbag is no backpack.
 KINDS = {broad: narrow for broad, *narrow in _rows("kinds.txt")}
 PRODUCTS = {*SYNONYMS, *KINDS, *(word for narrow in KINDS.values() for word in narrow), "kit", "filter"}
-PIECES = {word for row in _rows("pieces.txt") for word in row}
+_PIECES = {word for row in _rows("pieces.txt") for word in row}
 
 
 def fit(said: list[str], item: Item) -> Fit:
@@ -89,12 +89,12 @@ def fits_with_an_option(said: list[str], item: Item) -> bool:
 
 def may_be_a_piece(words: str) -> bool:
     """Of a product that is named elsewhere, as "the hinge" may be."""
-    return not (PARTS | PIECES).isdisjoint(stems(words))
+    return not (PARTS | _PIECES).isdisjoint(stems(words))
 
 
 def is_only_a_piece(said: list[str]) -> bool:
     """As "the hinge" is, which no list knows as a product."""
-    return bool(said) and said[-1] in PIECES and not products_in(said)
+    return bool(said) and said[-1] in _PIECES and not products_in(said)
 
 
 def is_named(words: str, item: Item) -> bool:

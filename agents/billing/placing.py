@@ -9,7 +9,7 @@ from typing import NamedTuple
 from agents.billing import names
 from agents.billing.items import COMPARISONS, Line, is_a_category, is_option, lines_named, lines_priced, told_apart
 from agents.contracts import Fate, Mention, Thing
-from agents.language.words import FUNCTION_WORDS, stems
+from agents.language.words import stems
 from ledger.items import Item
 
 OF_GOODS = (Fate.WANTED, Fate.SPARED, Fate.BATCH, Fate.LANDMARK)
@@ -19,7 +19,8 @@ NO_SLIP = 0.6
 BARELY, FAINT, OUTWEIGHS = 0.5, 0.7, 0.93
 # These stand in for a noun: "the glass one", "the other pair".
 _STAND_INS = {*stems("one other pair set thing item version model size colour color second spare extra")}
-_NEGATIONS = {"not", "no", "without"}
+# Pieces that are not sold apart, as a pump or a strap is.
+_BUILT_IN = {*stems("frame leg arm door drawer hinge handle seam zip lining sole")}
 
 
 class Unit(NamedTuple):
@@ -123,7 +124,7 @@ def _by_name(thing: Thing, lines: list[Line]) -> list[Line]:
     by_noun = {line for line in lines if names.fit(said, line.item)[2] or names.ends_with(line.item, said[-1])}
     by_options = {line for line in lines if 1 < len(said) == _explained(said, line)}
     alike = [x for x in lines if x in by_noun or x in by_options or names.is_named(mention.words, x.item)]
-    if not alike and len(said) > 1 and said[-1] in names.PIECES and names.products_in(said[:-1]):  # "The bike frame."
+    if not alike and len(said) > 1 and said[-1] in _BUILT_IN and names.products_in(said[:-1]):  # "The bike frame."
         return _by_name(thing.but(mention=mention.but(words=" ".join(said[:-1]), plural=False)), lines)
     if not alike:
         return lines_named(mention, lines, thing.amounts) if names.products_in(said) or len(said) > 1 else []
@@ -149,14 +150,14 @@ def _among_its_like(thing: Thing, lines: list[Line]) -> list[Line]:
         return found
     said = _describing(thing)
     fitting = [line for line in lines if _explained(said, line)]
-    is_plain = not _NEGATIONS & {*stems(thing.mention.details)} and not names.products_in(stems(thing.mention.words))
+    is_plain = not thing.mention.details and not names.products_in(stems(thing.mention.words))
     return fitting if is_plain and _stands_in(stems(thing.mention.words)) and len(fitting) == 1 < len(lines) else []
 
 
 def _describing(thing: Thing) -> list[str]:
     """Its words, less those that give its order or its price."""
     figures = " ".join([*thing.numbers, *(f"cost price {amount:.2f}" for amount in thing.amounts)])
-    idle = (_STAND_INS | FUNCTION_WORDS | {*stems(figures)}) - _NEGATIONS
+    idle = _STAND_INS | {*stems(f"a an the {figures}")}
     return [word for word in stems(f"{thing.mention.words} {thing.mention.details}") if word not in idle]
 
 

@@ -144,7 +144,9 @@ def _the_line_in_full(discussed: Basket, lines: list[Line], references: Referenc
     own = [line for line in lines if is_within(line_targets([line])[0], discussed)]
     if len(own) != 1 or sizes(discussed)[1] == own[0].item.quantity or references.names_the_order:
         return None
-    says_other = any(mention.words in ("other one", "second one") for mention in references.mentions)
+    if any(mention.role == Role.PRAISED for mention in references.mentions):
+        return None
+    says_other = any(m.words in ("other one", "second one") and m.role == Role.ASKED for m in references.mentions)
     count = sizes(discussed)[1] + 1 if says_other and not references.plural else references.count
     return own[0] if count == own[0].item.quantity else None
 

@@ -113,10 +113,13 @@ def _with_its_pronoun_filled(refund: CustomerRequest, last: Matter) -> CustomerR
     said = refund.references
     is_only_a_pronoun = (said.count == 1 or said.plural) and not (said.point_at_something or said.topic)
     things = [m for m in last.request.references.mentions if m.definite and m.role != Role.PRAISED]
+    things = [thing for thing in things if thing.role == Role.ASKED] or things
     if not (is_only_a_pronoun and things and last.was_told) or last.request.intent == Intent.REFUND_REQUEST:
         return refund
+    is_plain = len(things) == 1 and things[0].plural == said.plural
     mentions = (*said.mentions, *(thing.but(role=Role.MENTIONED) for thing in things))
-    return refund.but(references=said.but(mentions=mentions, things_missing=True))
+    said = said.but(mentions=mentions, things_missing=True, unconfirmed=said.unconfirmed or not is_plain)
+    return refund.but(references=said)
 
 
 def _add(case: Case, request: CustomerRequest, reading: Reading) -> Case:

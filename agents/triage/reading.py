@@ -27,6 +27,7 @@ class Reading(Payload):
     only_points: bool = False  # It names a thing or a record, and says nothing of it: "the blue one".
     recount: Mention | None = None  # Another number of what waits: "make it three".
     called_off: tuple[Mention, ...] = ()  # What it takes back by name: "never mind about the lamp".
+    spares_a_plan: bool = False  # It wants no refund of a plan's charge, whatever it wants for goods.
     has_substance: bool = False  # More than a greeting or thanks, whether or not a request was found in it.
     thanks: bool = False
 

@@ -21,6 +21,8 @@ def take_back(case: Case, reading: Reading) -> Case:
     refused = {intent for limit in refusals for intent in REFUSED_BY[limit]}
     live = [matter for matter in case.matters if matter.standing in LIVE or matter.pledges]
     dropped = [matter for matter in live if matter.request.intent in refused]
+    if reading.spares_a_plan and Limit.NO_REFUND not in refusals:
+        dropped += filter(_refunds_only_a_plan, live)
     asked = case.asked_about
     if reading.withdraws and not refusals and not reading.has(*ITEM_LIMITS):
         dropped, refusals = [asked] if asked else live, list(REFUSED_BY)
@@ -37,6 +39,11 @@ def take_back(case: Case, reading: Reading) -> Case:
             case = case.recalling(matter, Standing.WITH_STAFF)
         return case.but(second_thoughts=tuple(REFUSED_BY))
     return case if dropped else case.but(second_thoughts=(*case.second_thoughts, *refusals))
+
+
+def _refunds_only_a_plan(matter: Matter) -> bool:
+    is_of_a_plan = bool(matter.targets) and all(target.subscription for target in matter.targets)
+    return is_of_a_plan and matter.request.intent in REFUSED_BY[Limit.NO_REFUND]
 
 
 def _may_take_back_a_part(reading: Reading, matters: list[Matter]) -> bool:

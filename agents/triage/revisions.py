@@ -81,8 +81,11 @@ def corrected(case: Case, reading: Reading) -> Matter | None:
     new = again.references if again else reading.references
     fewer = new.just_one and not reading.adds and (reading.corrects or not again or not new.name_items)
     narrows = fewer or reading.has(*ITEM_LIMITS)
-    redirects = reading.corrects and new.point_at_something and bool(again or not reading.real_requests)
-    if refunds and reading.corrects and not reading.real_requests and _is_a_plans_charge(new):
+    # After a later enquiry, a bare "I meant…" corrects that one.
+    is_the_latest = bool(refunds) and refunds[-1].request.asked_at >= case.matters[-1].request.asked_at
+    is_bare = is_the_latest and not reading.real_requests
+    redirects = reading.corrects and new.point_at_something and bool(again or is_bare)
+    if reading.corrects and is_bare and _is_a_plans_charge(new):
         return refunds[-1].but(request=refunds[-1].request.but(references=new), standing=Standing.OPEN)
     if not refunds or not (narrows or redirects) or (again and _asks_for_more(again, refunds[-1], reading)):
         return None

@@ -244,7 +244,8 @@ def test_an_item_of_an_order_that_was_charged_twice_is_not_taken_for_the_duplica
     ("thing", "expected"),
     [
         (wanted("shiny black one", quantity=1), {"ch_5001": 1800}),
-        (wanted("one", details="a black finish", quantity=1), {"ch_5001": 1800}),
+        (wanted("one", details="black", quantity=1), {"ch_5001": 1800}),
+        (wanted("one", details="should have been black", quantity=1), ASKS),
         (wanted("one", details="is not black", quantity=1), ASKS),
         (wanted("black red one", quantity=1), ASKS),
     ],
@@ -263,6 +264,7 @@ def test_a_things_own_order_number_places_it(shop):
 def test_a_piece_stands_for_its_product(shop):
     shop.order("5001", TUNER, GUITAR | {"name": "Bicycle"}).load()
     assert outcome(wanted("bike frame"), some_items=True) == {"ch_5001": 24000}
+    assert outcome(wanted("bike pump"), some_items=True) == ASKS
     assert outcome(wanted("tuner"), wanted("hinge"), some_items=True) == {"ch_5001": 1550}
     assert outcome(wanted("tuner"), wanted("fan"), mentions=(said("tuner"), said("fan"))) == ASKS
 

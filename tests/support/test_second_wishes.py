@@ -144,3 +144,34 @@ def test_to_narrow_a_wish_for_an_invoice_leaves_a_refund_alone(shop, write):
     shop.plan().load()
     ticket = write("Refund this month.").say("Could you send the latest invoice too? Just the document.")
     assert ticket.pending == [("sub_2", 2900)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I keep getting your newsletter. Please take me off.",
+        "Your promotional emails come daily. I want to be unsubscribed.",
+        "I don't want the subscription refunded. I want the tuner refunded.",
+    ],
+)
+def test_what_only_sounds_like_leaving_cancels_nothing(shop, write, text):
+    shop.plan().order().load()
+    assert "sub" not in write(text).pending
+
+
+def test_an_ultimatum_takes_nothing_back(shop, write):
+    shop.plan().order().load()
+    ticket = write("Please refund the tuner.").say("If you don't refund it I will cancel.")
+    assert is_right_or_asks(ticket, ("ch_5001", 1550))
+
+
+def test_a_narrowing_is_not_lost_beside_another_request(shop, write):
+    shop.order().load()
+    ticket = write("Refund the tuner and the guitar.").say("Just the tuner. When will I get the money?")
+    assert ticket.pending == [("ch_5001", 1550)]
+
+
+def test_to_spare_the_plan_takes_back_its_refund(shop, write):
+    shop.plan().order().load()
+    ticket = write("Please refund my subscription.").say("Please refund the tuner. No need to refund the subscription.")
+    assert ticket.pending == [("ch_5001", 1550)]

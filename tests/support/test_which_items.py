@@ -354,3 +354,15 @@ def test_a_grumble_beside_a_request_asks_for_nothing(shop, write):
     shop.order().load()
     ticket = write("I expect more from a shop that sells a $240 guitar. Refund the tuner.")
     assert is_right_or_asks(ticket, ("ch_5001", 1550))
+
+
+def test_the_other_one_is_not_added_if_it_is_praised(shop, write):
+    shop.order("5001", TUNER, CABLES | {"quantity": 2}).load()
+    ticket = write("Please refund one cable.").say("The other one is fine. Please refund it soon.")
+    assert ticket.pending in ([], [("ch_5001", 900)])
+
+
+def test_it_is_not_a_thing_from_an_earlier_story(shop, write):
+    shop.order().load()
+    ticket = write("How much did I pay for the tuner? I use it with my guitar.").say("Please refund it.")
+    assert is_right_or_asks(ticket, ("ch_5001", 1550))

@@ -6,6 +6,7 @@ import pytest
 
 from agents.triage.reader.periods import periods_in
 from tests.shop import TUNER
+from tests.support.verdicts import is_right_or_asks
 
 pytestmark = pytest.mark.usefixtures("embedding_model")
 
@@ -51,3 +52,24 @@ def test_a_refund_can_be_turned_from_goods_to_the_plan(shop, write):
 def test_a_question_that_may_be_of_a_failure_or_of_a_charge_is_answered(shop, write):
     shop.plan().change("charges", "sub_2", status="failed", failure_reason="expired_card").load()
     assert "expired" in write("What became of my renewal payment?").reply
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Please refund the payment from when I signed up two months ago.",
+        "I signed up two months ago and was charged despite the free trial. Please refund that charge.",
+        "I was billed two months ago for nothing. Can you refund it this month?",
+        "Please refund the payment before you raised the price.",
+    ],
+)
+def test_the_latest_payment_does_not_stand_in_for_an_older_one(shop, write, text):
+    shop.plan(charged=(63, 33, 3)).load()
+    assert write(text).pending == []
+
+
+@pytest.mark.parametrize("meant", ["the subscription renewal", "the last subscription payment"])
+def test_to_correct_an_enquiry_is_not_to_redirect_a_refund(shop, write, meant):
+    shop.plan().order().load()
+    ticket = write("Please refund the tuner.").say("How much did I pay for the guitar?").say(f"Sorry, I meant {meant}.")
+    assert is_right_or_asks(ticket, ("ch_5001", 1550))

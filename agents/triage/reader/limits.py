@@ -17,6 +17,7 @@ _REFUSALS = {Intent.REFUND_REQUEST: Limit.NO_REFUND, Intent.CANCEL_SUBSCRIPTION:
 _ONLY = re.compile(r"(?<!\bnot )\b(?:only|just) (?:\w+ ){0,4}?((?:the|my|one|a)\b.*)|(\b(?:the|my) [\w ]{1,40}) only\b")
 _POINTS = re.compile(r"\b(the|my|those|these) (?!money|refund|return)")
 _OF_A_PLAN = re.compile(rf"\b((the|my) (\w+ )?{PLAN}|this (month|year))( fee| payment| charge)?( back| refunded)?\W*$")
+_PAPERWORK = re.compile(r"\b(only|just) (the|a) (document|copy|pdf|link|paperwork)\W*$")
 _ADDS = re.compile(r"\b(also|too|as well)\b")
 
 
@@ -34,6 +35,10 @@ def limits_in(clauses: list[Clause], groups: Groups) -> dict[Limit, list[Mention
     return limits
 
 
+def spares_a_plan(clause: Clause) -> bool:
+    return Intent.REFUND_REQUEST in clause.refuses and bool(_OF_A_PLAN.search(clause.text))
+
+
 def _just_praised(refusal: Clause, clauses: list[Clause]) -> list[Mention]:
     """What "it" is in "the lamp is fine, so don't refund it", where a refund of something else is spelt out."""
     at = clauses.index(refusal)
@@ -48,7 +53,7 @@ def _spares_only_a_plan(action: Intent, refusal: Clause, clauses: list[Clause], 
     """As "no need to refund the subscription" does, beside a return of goods."""
     complains = any(clause.label == Aside.COMPLAINT and things_in(clause.text) for clause in clauses)
     is_of_goods = (things_in(asked) or (complains and RETURNING.search(asked))) and not A_PLAN.search(asked)
-    return action == Intent.REFUND_REQUEST and bool(is_of_goods and _OF_A_PLAN.search(refusal.text))
+    return action == Intent.REFUND_REQUEST and bool(is_of_goods) and spares_a_plan(refusal)
 
 
 def _goes_on_with_a_list(only: re.Match[str]) -> bool:
@@ -82,8 +87,8 @@ def _stated(clause: Clause, clauses: list[Clause], asked: str) -> Iterator[tuple
         if clause.label in (Intent.REFUND_REQUEST, Aside.REFERENCE, Aside.CORRECTION)
         else None
     )
-    if not asked and clause.label == Aside.REFERENCE and any(c.is_sure for c in clauses):
-        only = None  # It narrows another request: "send the invoice, just the document".
+    if only and _PAPERWORK.search(only[0].partition(",")[0]):
+        only = None
     if things and (ruled_out or spared):
         yield Limit.KEEP_ITEMS, things
     elif (

@@ -24,7 +24,7 @@ from agents.triage.reader.clauses import Aside, Clause
 from agents.triage.reader.follow_ups import as_a_follow_up
 from agents.triage.reader.grouping import Groups, requests_in
 from agents.triage.reader.labelling import cut_into_clauses, label_clauses
-from agents.triage.reader.limits import limits_in
+from agents.triage.reader.limits import limits_in, spares_a_plan
 from agents.triage.reader.loading import load_classifier
 from agents.triage.reader.loose_ends import (
     is_asked_for_and_kept,
@@ -87,6 +87,7 @@ def reading_of(clauses: list[Clause], *, message_id: int, sent_at: datetime) -> 
     follow_up = as_a_follow_up(clauses, timezone.localdate(sent_at))
     return follow_up.but(
         references=follow_up.references.but(things=things),
+        spares_a_plan=any(map(spares_a_plan, clauses)),
         requests=tuple(_with_things(request, things, is_contested=uncontested != kept) for request in requests),
         constraints=tuple(
             CustomerConstraint(id=f"c{message_id}.{limit}", limit=limit, mentions=tuple(mentions[:MAX_REFERENCES]))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
-from agents.contracts import MAX_REFERENCES, Mention, References, Role
+from agents.contracts import MAX_REFERENCES, Mention, Period, References, Role
 from agents.language.words import NUMBER_WORDS
 from agents.triage.reader.figures import A_BOUND, amounts_in, numbers_in
 from agents.triage.reader.joints import EXCEPTING
@@ -22,7 +22,7 @@ _ONE_BEFORE = (
 )
 _POSITIONS = {
     "previous": rf"\b(previous|prior|second.(to.)?last) {_RECORD}"
-    r"|\b(one|payment|charge|invoice) before\b(?! (i|we|you|\w+ing)\b)",
+    r"|\b(one|payment|charge|invoice) before\b(?! (i|we) (forget|left|quit|cancell?ed)\b)",
     "latest": r"\b(latest|newest|newer|most recent(ly)?|more recent|just (bought|ordered|placed))\b"
     rf"|\b(last|(?<!\ba )recent|final) (?!month|week|year){_RECORD}|\b(the|my) (last|final) month\b",
     "current": rf"\b(this|current) (month|year)\b|\bcurrent {_RECORD}",
@@ -57,10 +57,10 @@ _POINTS_AT_NOTHING = re.compile(
     r"|\bchange of plans?\b|\bon second thoughts?\b"
 )
 # "I cancelled in March" and "a customer since March" date no charge.
-_DATES_NO_CHARGE = re.compile(
-    r"\b(cancel\w*|ended|quit|since|by|before|until|(i|we) (first )?(joined|signed up|subscribed|took out))\b"
-    r"((?! but )[^,])*"
-)
+_DATES_NO_CHARGE = re.compile(r"\b(cancel\w*|ended|quit|since|by|before|until)\b((?! but )[^,])*")
+_JOINING = re.compile(r"(?<!\bwhen )\b(i|we) (first )?(joined|signed up|subscribed|took out)\b((?! but )[^,])*")
+_CHARGED_ON_JOINING = re.compile(r"\band (i |we )?(was|were|got) (charged|billed)\b(?! (again|today|yesterday|this))")
+_THE_LATEST = re.compile(rf"\b(latest|newest|most recent|last|current|this month) {_RECORD}|\brefund this month\b")
 _OF_PAYING = re.compile(r"\b(charge|paid|pay|bill|took|order|bought|renew|arriv|deliver)")
 _EXCEPTS_AND_GOES_ON = rf"\b({EXCEPTING})\b[^,]*(\w, |\b(is|are|was|were)\b)"
 # These may stand in the request or in its complaint.
@@ -131,9 +131,6 @@ def references_in(said: Said, today: date) -> References:
         for roles in ([Role.ASKED], [Role.FAULTY], [Role.MENTIONED, Role.BOUGHT])
     ]
     numbers, possible_numbers = numbers_in(next((tier for tier in tiers if any(numbers_in(tier))), ""))
-    says_which = any(re.search(_POSITIONS[position], asked) for position in ("latest", "current"))
-    dating = tiers if _OF_PAYING.search(context) and not says_which else tiers[:2]
-    dated = (_DATES_NO_CHARGE.sub("", tier) for tier in dating)
     positions = (name for tier in tiers for name, pattern in _POSITIONS.items() if re.search(pattern, tier))
     # "The one before it" counts from another that was mentioned, and outranks it.
     position = "previous" if re.search(_ONE_BEFORE, " , ".join(tiers)) else next(positions, None)
@@ -144,7 +141,7 @@ def references_in(said: Said, today: date) -> References:
             "numbers": numbers[:MAX_REFERENCES],
             "possible_numbers": possible_numbers[:MAX_REFERENCES],
             "amounts": next(filter(None, map(amounts_in, tiers)), [])[:MAX_REFERENCES],
-            "periods": next(filter(None, (periods_in(tier, today) for tier in dated)), ())[:MAX_REFERENCES],
+            "periods": _periods(asked, faulty, context, today)[:MAX_REFERENCES],
             "mentions": [*_mentions(said, asked, faulty), *_numbers_left_over(said, numbers + possible_numbers)],
             "just_one": speaks_of_just_one(asked) or speaks_of_just_one(faulty) or "one of them" in context,
             "by_price": by_price(" , ".join(tiers if _count(asked) == 1 else tiers[:2])),
@@ -167,6 +164,14 @@ def references_in(said: Said, today: date) -> References:
             ),
         }
     )
+
+
+def _periods(asked: str, faulty: str, context: str, today: date) -> tuple[Period, ...]:
+    if not _OF_PAYING.search(context) or _THE_LATEST.search(asked):
+        context = ""
+    elif not _CHARGED_ON_JOINING.search(context):
+        context = _JOINING.sub("", context)
+    return next(filter(None, (periods_in(_DATES_NO_CHARGE.sub("", x), today) for x in (asked, faulty, context))), ())
 
 
 def _mentions(said: Said, asked: str, faulty: str) -> list[Mention]:

@@ -136,7 +136,8 @@ _KEEPS_PLAN = re.compile(
 # Here the negation is the request.
 _ENDS_PLAN = re.compile(
     rf"{_LEAD_IN}(make sure (that )?(\w+ ){{1,3}}does |((i|we) )?((do|will|am|would) )?)(not|no longer) (\w+ ){{0,6}}?"
-    rf"(renew\w*|continu\w+|subscribed|(charge|bill) me again|(want|need) (the|my|this) (\w+ )?{PLAN})\b(?! to\b)"
+    rf"(renew\w*|continu\w+|subscribed|(charge|bill) me again|(want|need) (the|my|this) (\w+ )?{PLAN})\b"
+    r"(?! (to|(?!renewed|continued|extended)\w+ed|back|fee|payment|charge|money|invoice|receipt)\b)"
 )
 _COURTESY = re.compile(r",( (thanks|thank you|please|sorry|cheers))?\W*$")
 _GIVES_UP_MONEY = re.compile(
@@ -163,6 +164,7 @@ _AT_ANOTHER_TIME = re.compile(
     r"(?!.*\b(period|term|month|year|cycle|expires?|runs out|renewal|trial)\b)"
 )
 _OF_ONESELF = re.compile(r"\b(take (me|us) off|be unsubscribed)\b")
+_A_MAILING = re.compile(r"\b(newsletters?|e-?mails|mailing|texts|list|marketing|promo\w*|spam|offers|adverts|ads)\b")
 _NOT_A_PLAN = re.compile(r"\b(order\w*|purchase|delivery|shipment|item|newsletter|emails|mailing|payment|\d{4,})\b")
 _KEYWORDS = [
     "refund",
@@ -249,8 +251,10 @@ def may_cancel_something_else(clause: str, message: str) -> bool:
     """The object must be the plan itself. A bare "it" is one only if the message has nothing else to cancel."""
     if (found := _OBJECT.search(clause)) and not re.fullmatch(_THE_PLAN_ITSELF, found[1]):
         return True
-    if A_PLAN.search(clause) or (_OF_ONESELF.search(clause) and not _NOT_A_PLAN.search(clause)):
+    if A_PLAN.search(clause):
         return False
+    if _OF_ONESELF.search(clause):
+        return bool(_NOT_A_PLAN.search(clause) or _A_MAILING.search(message))
     has_another_object = _NOT_A_PLAN.search(RECURRING.sub("", message)) and not re.search(rf"\b{PLAN}\b", message)
     return bool(_NOT_A_PLAN.search(clause) or has_another_object)
 

@@ -67,6 +67,7 @@ _DONE_WITH_A_PLAN = re.compile(
     r"(to be (charged|billed) (again|any more)"
     rf"|(the|my|this|your) (\w+ )?{A_PLAN.pattern}(?! (?!any|going|now|after|from)\w))"
 )
+_AN_ULTIMATUM = re.compile(r"((and|but) )?(if (you|i|we) (do|will|can) not|unless) ")
 _OF_DELIVERIES = re.compile(r"\b(deliveries|shipments)\b")
 _OF_ORDERS = re.compile(r"\b(order\w*|both|two|three|pending|outstanding|address)\b|\d{3}")
 _OF_THE_WHOLE = re.compile(r"\b(both|all|whole|full|entire|everything)\b(?<!\bat all)(?<!\bafter all)")
@@ -150,6 +151,8 @@ def _with_what_it_refuses(clause: Clause, setting: Setting) -> Clause:
     if not refuses and clause.label == Aside.REFUSAL and ends_a_plan:
         scores = {**clause.scores, Aside.REFUSAL: 0}
         return replace(clause, label=Intent.CANCEL_SUBSCRIPTION, confidence=UNSPOKEN, scores=scores)
+    if not refuses and clause.label == Aside.REFUSAL and _AN_ULTIMATUM.match(clause.text):
+        return replace(clause, label=Aside.BACKGROUND, scores={**clause.scores, Aside.REFUSAL: 0})
     if not refuses and clause.label == Aside.REFUSAL and clause.confidence >= SURE:
         refuses = [action for action in ACTIONS if setting.stances[action] == Stance.MENTIONS]
         refuses = refuses or [action for action, words in _WHAT_IS_REFUSED.items() if words.search(clause.text)][:1]
