@@ -16,7 +16,7 @@ from agents.triage.reader.tuned import TAGS, Encoded, encoded
 from tuning.network import WIDTH, Network
 from tuning.samples import Sample
 
-EPOCHS = 3
+EPOCHS = 4
 TOKENS_IN_A_BATCH = 600
 RATES = (2e-4, 3e-3)  # Of the network, and of its heads.
 WEIGHT_OF_TAGS = 3
