@@ -10,7 +10,7 @@ from agents.billing.contracts import Gap, Unsure
 from agents.billing.items import is_a_coincidence, lines_named, lines_of
 from agents.billing.names import may_be_a_piece, products_in
 from agents.billing.placing import AN_ORDER, Placed, Stock, Unit, stock_of
-from agents.billing.purchases import among, named_in_passing, plans_named
+from agents.billing.purchases import among, named_in_passing, plans_named, speaks_of_a_plan
 from agents.billing.wishes import ALL_OF_IT, Wishes, is_the_rest
 from agents.contracts import ASKED_FOR, Fate, References, Role, Target
 from agents.irregularities import original_of
@@ -37,7 +37,8 @@ def agreed_targets(by_grammar: Callable[[References], list[Target]], wishes: Wis
                 if _agrees_with(second, wishes):
                     return second
         raise
-    if _is_borne_out(first, wishes):
+    is_only_offered = references.unconfirmed and bool(first)  # An offer is a question already.
+    if _is_borne_out(first, wishes) or (is_only_offered and not wishes.targets):
         return first
     raise _question(first, wishes)
 
@@ -86,7 +87,9 @@ def _passes_over_a_request(wishes: Wishes) -> bool:
     lines = lines_of(wishes.purchases)
     goods = (mention for mention in unmarked if products_in(stems(mention.words)) or may_be_a_piece(mention.words))
     is_unknown = not all(lines_named(mention, lines) for mention in goods)
-    of_a_plan = said.topic == "subscription" or plans_named(wishes.purchases, unmarked)
+    roles = {mention.role for mention in said.mentions if speaks_of_a_plan(mention, wishes.purchases)}
+    is_in_the_story = bool(roles) and roles <= {Role.BOUGHT, Role.PRAISED}
+    of_a_plan = (said.topic == "subscription" and not is_in_the_story) or plans_named(wishes.purchases, unmarked)
     lacks_the_plan = of_a_plan and all(target.order for target in wishes.targets)
     return bool(is_unknown or lacks_the_plan or named_in_passing(wishes.purchases, said))
 

@@ -294,3 +294,9 @@ def test_another_order_may_be_all_that_is_spared(shop):
     whole, references = marked(Fate.WHOLE, "order", numbers=("5001",)), {"numbers": ("5001",), "may_spare": True}
     assert outcome(whole, **references) == ASKS
     assert outcome(whole, marked(Fate.SPARED, "order", numbers=("5002",)), **references) == {"ch_5001": 28250}
+
+
+def test_a_plan_that_is_only_in_the_story_is_not_half_of_a_request(shop):
+    shop.plan().order().load()
+    mentions = said("tuner"), said("subscription", Role.BOUGHT)
+    assert outcome(wanted("tuner"), mentions=mentions, topic="subscription") == {"ch_5001": 1550}

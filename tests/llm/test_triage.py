@@ -81,11 +81,6 @@ def test_no_other_request_that_only_the_model_sees_becomes_a_proposal(shop, choo
     ("text", "said"),
     [
         pytest.param(ASK, ["background"], id="it disagrees"),
-        pytest.param(
-            "I want a refund. The guitar is cracked. The tuner is lovely.",
-            ["refund_request", "satisfied", "complaint"],
-            id="it swaps the items",
-        ),
         pytest.param("Refund the tuner. Never mind.", ["refund_request", "refund_policy"], id="it misses a withdrawal"),
         pytest.param(
             "Cancel my subscription. Never mind.", ["cancel_subscription", "refund_policy"], id="or a cancellation's"
@@ -97,6 +92,14 @@ def test_a_misreading_becomes_a_question_and_neither_a_proposal_nor_a_lost_reque
     choose("triage", labels(*said))
     ticket = write(text)
     assert (ticket.pending, "Would you like" in ticket.reply) == ([], True)
+
+
+def test_a_model_that_swaps_the_items_leaves_the_customer_the_right_one_to_pick(choose, write, embedding_model):
+    choose("triage", labels("refund_request", "satisfied", "complaint"))
+    ticket = write("I want a refund. The guitar is cracked. The tuner is lovely.")
+    assert (ticket.status, ticket.pending) == ("waiting_customer", [])
+    assert "2. Order 5001" in ticket.reply
+    assert ticket.say("2").pending == [("ch_5001", 24000)]
 
 
 def test_the_model_is_not_asked_about_a_refusal_and_cannot_lift_it(choose, provider, write):

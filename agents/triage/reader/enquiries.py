@@ -25,7 +25,8 @@ _ASKED_BEFORE = re.compile(
 _IS_OUTSTANDING = re.compile(
     r"\b(nothing|still|waiting|yet|no sign|not (\w+ )?(receiv|arriv|reach|show|see|appear)\w*)\b"
 )
-_OF_A_PAYMENT = (Intent.CHARGE_QUESTION, Intent.PAYMENT_FAILED, Intent.REFUND_STATUS)
+_OF_A_CHARGE = (Intent.CHARGE_QUESTION, Intent.PAYMENT_FAILED)
+_OF_A_PAYMENT = (*_OF_A_CHARGE, Intent.REFUND_STATUS)
 _OF_PAYING = re.compile(r"\b(charged|billed|debited|my payment|payment (for|of|on))\b")
 _WHETHER_PAID = re.compile(rf"(did|has|have|was|were)\b.*{_PAYMENT}")
 
@@ -50,8 +51,8 @@ def enquiry_in(clause: Clause, message: str) -> Intent | None:
     if _OF_A_REFUND.search(message):
         return None
     # The answer about a charge says whether it went through.
-    if clause.label == Intent.PAYMENT_FAILED and clause.chance_of(clause.label, Intent.CHARGE_QUESTION) >= 0.9:
-        return Intent.PAYMENT_FAILED
+    if clause.label in _OF_A_CHARGE and clause.chance_of(*_OF_A_CHARGE) >= 0.9:
+        return Intent(clause.label)
     is_split = clause.chance_of(*_OF_A_PAYMENT) >= 0.85
     is_split |= clause.label == Intent.CHARGE_QUESTION and is_only_of_a_charge(clause.text, message)
     return Intent.CHARGE_QUESTION if is_split and _WHETHER_PAID.match(clause.text) else None

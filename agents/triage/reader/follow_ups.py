@@ -67,7 +67,8 @@ def as_a_follow_up(clauses: list[Clause], today: date) -> Reading:
         return any(clause.chance_of(label) >= LIKELY for clause in clauses)
 
     message = " ".join(clause.text for clause in clauses)
-    adds = has(Aside.ADDITION) or bool(_ALSO.search(message))
+    continues = has(Aside.ADDITION) or any(map(_adds_to_a_refund, clauses))
+    adds = continues or bool(_ALSO.search(message))
     withdrawals = _withdrawals(clauses)
     ends_by_withdrawing = bool(withdrawals) and withdrawals[-1] is clauses[-1]
     yes = has(Aside.YES) or bool(re.match(r"(yes|yeah|yep|yup)\b", message))
@@ -88,7 +89,7 @@ def as_a_follow_up(clauses: list[Clause], today: date) -> Reading:
         asks_back=any(map(_is_a_question, clauses)),
         corrects=(has(Aside.CORRECTION) or bool(_INSTEAD.search(message))) and not adds and not ends_by_withdrawing,
         adds=adds,
-        continues=has(Aside.ADDITION) or bool(re.search(r"\b(on|to|in) the same (return|refund)\b", message)),
+        continues=continues or bool(re.search(r"\b(on|to|in) the same (return|refund)\b", message)),
         withdraws=bool(withdrawals),
         wavers=any(wavers(clause, *(() if asks_for_more else _SECOND_THOUGHTS)) for clause in unsettled)
         or _brings_good_news(clauses, message)
@@ -101,6 +102,12 @@ def as_a_follow_up(clauses: list[Clause], today: date) -> Reading:
         has_substance=sum(len(words_of(c.text)) for c in clauses if not _is_a_courtesy(c)) >= MIN_WORDS_OF_SUBSTANCE,
         thanks=has(Aside.THANKS) or bool(re.search(r"\b(thanks?|thx|ty|cheers|appreciated?)\b", message)),
     )
+
+
+def _adds_to_a_refund(clause: Clause) -> bool:
+    """The classifier may be split between two labels that come to the same."""
+    is_either = clause.chance_of(Aside.ADDITION, Intent.REFUND_REQUEST) >= FIRM
+    return is_either and clause.chance_of(Aside.ADDITION) >= NOT_NEGLIGIBLE
 
 
 def _is_a_courtesy(clause: Clause) -> bool:

@@ -196,7 +196,8 @@ def _best_guess(found: Groups, clauses: list[Clause]) -> Groups:
         for intent in reversed(ranked)
         if intent == ranked[-1] or (intent in ACTIONS and _is_worth_asking(intent, found[intent]))
     ]
-    return {intent: found[intent] for intent in kept}
+    commanded = [intent for intent in kept if any(intent in clause.asks for clause in found[intent])]
+    return {intent: found[intent] for intent in (*commanded, *kept)}
 
 
 def _stands_apart(covered: Intent, beside: Intent, groups: Groups, clauses: list[Clause]) -> bool:
