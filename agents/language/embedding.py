@@ -23,7 +23,7 @@ _loading = threading.Lock()
 class Encoder:
     """A transformer on the CPU."""
 
-    def __init__(self, model: Path | bytes) -> None:
+    def __init__(self, model: Path) -> None:
         import onnxruntime  # Imported here, so that web processes and most commands never load it.
 
         onnxruntime.disable_telemetry_events()

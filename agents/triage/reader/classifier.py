@@ -1,7 +1,7 @@
 """The fitted reader: it cuts sentences into clauses, and gives each clause a probability for each label."""
 
 from collections.abc import Sequence
-from itertools import count, pairwise
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import softmax
@@ -10,6 +10,7 @@ from agents.language.embedding import Embedder
 from agents.language.words import words_of
 from agents.triage.reader.features import ANALYSERS, TOKEN, Array, Weights, context_features, gap_features
 from agents.triage.reader.tuned import Tuned
+from agents.triage.reader.vocabulary import Vocabulary
 
 Scores = dict[str, float]
 MAX_GIST_LENGTH = 600
@@ -21,10 +22,11 @@ class Classifier:
     def __init__(self, weights: Weights, embedder: Embedder | None, version: str, tuned: Tuned | None = None) -> None:
         self.weights, self.embedder, self.version, self.tuned = weights, embedder, version, tuned
         self.labels: list[str] = weights["labels"].tolist()
-        self._gaps = dict(zip(_unpacked(weights["gap_terms"]), weights["gap"].tolist(), strict=True))
+        self._gaps = Vocabulary(weights["gap_terms"])
         self._idf = np.concatenate([weights[f"{name}_idf"] for name in ANALYSERS]).astype(np.float32)
-        rows = count()
-        self._rows = {name: {term: next(rows) for term in _unpacked(weights[f"{name}_terms"])} for name in ANALYSERS}
+        self._terms: dict[str, Vocabulary] = {}
+        for name in ANALYSERS:
+            self._terms[name] = Vocabulary(weights[f"{name}_terms"], first_row=sum(map(len, self._terms.values())))
 
     def cut(self, sentence: str) -> list[str]:
         """Each clause keeps the conjunction that opens it."""
@@ -32,7 +34,7 @@ class Classifier:
         starts = [
             tokens[at].start()
             for at, features in gap_features([token[0] for token in tokens])
-            if bias + sum(self._gaps.get(feature, 0) for feature in features) > 0
+            if bias + self.weights["gap"][self._gaps.rows(features)].sum(dtype=float) > 0
         ]
         clauses = (sentence[start:end].strip() for start, end in pairwise([0, *starts, len(sentence)]))
         return [clause for clause in clauses if words_of(clause)]
@@ -53,13 +55,12 @@ class Classifier:
         return logits
 
     def knows(self, word: str) -> bool:
-        return word in self._rows["words"]
+        return bool(self._terms["words"].rows([word]).size)
 
     def _alone(self, text: str) -> Array:
         logits: Array = self.weights["lexical_bias"]
         for name, analyse in ANALYSERS.items():
-            known = self._rows[name]
-            rows, counts = np.unique([known[term] for term in analyse(text) if term in known], return_counts=True)
+            rows, counts = np.unique(self._terms[name].rows(analyse(text)), return_counts=True)
             if len(rows):
                 tf_idf = (1 + np.log(counts)) * self._idf[rows]
                 logits = logits + tf_idf / np.linalg.norm(tf_idf) @ self.weights["lexical"][rows]
@@ -68,7 +69,3 @@ class Classifier:
         shifted = logits - logits.max()  # By hand, as SciPy's takes ten times as long on so few values.
         scores: Array = shifted - np.log(np.exp(shifted).sum())
         return scores
-
-
-def _unpacked(terms: Array) -> list[str]:
-    return terms.tobytes().decode().split("\n")

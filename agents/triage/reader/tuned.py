@@ -6,6 +6,8 @@ What ships is a patch to the bytes of the model's file, and two linear heads. `m
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +48,9 @@ def encoded(clauses: Sequence[Sequence[str]], embedder: Embedder) -> Encoded:
 class Tuned:
     def __init__(self, embedder: Embedder, weights: Mapping[str, Array]) -> None:
         self._embedder, self._heads = embedder, {name: weights[name] for name in weights if name != "patch"}
-        self._encoder = Encoder((np.fromfile(embedder.file, dtype=np.uint8) + weights["patch"]).tobytes())
+        with NamedTemporaryFile(suffix=".onnx") as file:  # Given bytes, the runtime would keep a copy of them.
+            (np.fromfile(embedder.file, dtype=np.uint8) + weights["patch"]).tofile(file.name)
+            self._encoder = Encoder(Path(file.name))
         self.hear = lru_cache(maxsize=256)(self._hear)
 
     def _hear(self, clauses: tuple[str, ...]) -> Heard:
