@@ -175,3 +175,43 @@ def test_to_spare_the_plan_takes_back_its_refund(shop, write):
     shop.plan().order().load()
     ticket = write("Please refund my subscription.").say("Please refund the tuner. No need to refund the subscription.")
     assert ticket.pending == [("ch_5001", 1550)]
+
+
+@pytest.mark.parametrize(
+    "second", ["and then please delete all my personal data", "and replace the guitar because its neck is bowed"]
+)
+def test_a_wish_for_staff_is_not_lost_in_the_sentence_of_a_refund(shop, write, second):
+    shop.order().load()
+    assert write(f"Please refund the tuner, {second}.").status == "with_staff"
+
+
+def test_to_want_both_payments_back_is_more_than_the_duplicate(shop, write):
+    shop.plan().charge("again", 2900, 2.99, subscription="sub").load()
+    ticket = write("You billed me twice, and I never wanted to renew. Please refund both payments.")
+    assert ticket.status == "waiting_customer" or sorted(ticket.pending) == [("again", 2900), ("sub_2", 2900)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Refund the guitar today or I sue.",
+        "Refund the guitar or I'm taking you to court.",
+        "The parcel came without the tuner. Where is it?",
+        "Where has my refund gone? The card that I paid with is closed.",
+    ],
+)
+def test_a_routine_answer_is_not_given_where_a_person_is_needed(shop, write, text):
+    shop.order().load()
+    ticket = write(text)
+    assert (ticket.status, ticket.pending) == ("with_staff", [])
+
+
+def test_a_customer_called_sue_threatens_nothing(shop, write):
+    shop.order().load()
+    assert write("Hello, I am Sue. Please refund the tuner.").pending == [("ch_5001", 1550)]
+
+
+def test_two_items_are_not_two_charges(shop, write):
+    shop.order().load()
+    ticket = write("I'd like two lines of 5001 refunded, the one at $15.50 and the one at $240.")
+    assert is_right_or_asks(ticket, ("ch_5001", 25550))

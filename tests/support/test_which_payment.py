@@ -73,3 +73,8 @@ def test_to_correct_an_enquiry_is_not_to_redirect_a_refund(shop, write, meant):
     shop.plan().order().load()
     ticket = write("Please refund the tuner.").say("How much did I pay for the guitar?").say(f"Sorry, I meant {meant}.")
     assert is_right_or_asks(ticket, ("ch_5001", 1550))
+
+
+def test_last_months_payment_needs_no_apostrophe():
+    assert [period.first for period in periods_in("last months studio payment", date(2026, 6, 9))] == [date(2026, 5, 1)]
+    assert periods_in("over the last months", date(2026, 6, 9)) == ()

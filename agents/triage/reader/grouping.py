@@ -15,7 +15,7 @@ from agents.triage.reader.guesses import A_HINT, is_explained, leaving_in
 from agents.triage.reader.mentions import things_in
 from agents.triage.reader.pronouns import actions_pointed_back_at
 from agents.triage.reader.references import RETURNING
-from agents.triage.reader.stance import A_PLAN, WHERE_IS
+from agents.triage.reader.stance import A_PLAN, BOTH_PAYMENTS, WHERE_IS
 
 # Beside a request that is sure, a weaker chance of another than this is taken for background.
 WORTH_ASKING = 0.35
@@ -235,7 +235,12 @@ def _is_a_separate_refund(beside: Intent, groups: Groups, clauses: list[Clause])
         going_back = any(
             RETURNING.search(clause.text) or things_in(clause.text) for clause in refunds if clause.is_sure
         )
-        return going_back or any(clause.label == Aside.COMPLAINT and clause.confidence >= 0.8 for clause in clauses)
+        wants_both = any(BOTH_PAYMENTS.search(c.text) for c in refunds if Intent.REFUND_REQUEST in c.asks)
+        return (
+            going_back
+            or wants_both
+            or any(clause.label == Aside.COMPLAINT and clause.confidence >= 0.8 for clause in clauses)
+        )
     sentences = {clause.sentence for clause in refunds} - {clause.sentence for clause in groups[beside]}
     complaints = [clause for clause in clauses if clause.label == Aside.COMPLAINT and clause.sentence in sentences]
     refunded, exchanged = (

@@ -102,6 +102,6 @@ def _relative_dates(text: str, today: date) -> Iterator[Period]:
             yield days_ago(*[(today.weekday() - index) % 7] * 2)
     if _OF_LAST_YEAR.search(text):
         yield Period(first=date(today.year - 1, 1, 1), last=date(today.year - 1, 12, 31), rough=True)
-    if re.search(r"\b((?<!\bthe )(?<!\bmy )last|previous) month\b", text):
+    if re.search(rf"\b((?<!\bthe )(?<!\bmy )last|previous) month(s (\w+ )?{_A_PAYMENT})?\b", text):
         end = today.replace(day=1) - timedelta(days=1)
         yield Period(first=end.replace(day=1), last=end, rough=True)

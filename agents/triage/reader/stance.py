@@ -145,10 +145,12 @@ _GIVES_UP_MONEY = re.compile(
     r"((month |year |last |latest )?(money|cash|payment|fee)|\d+)$"
 )
 _SHARES_THE_WISH = re.compile(r"(and|plus|then) (then |also )?(to|be|get|have|receive|obtain)\b")
+_A_FURTHER_PLEA = re.compile(r"(and|then|plus)( then| also)? please \w+ (the|my|all)\b")
 _ONE_WISH = re.compile(rf"{_LEAD_IN}(i|we) (would )?{_ADVERBS}(like|want|wish|need) to( (?!(i|we|you)\b)\w+)+")
 _WANTED_ENDED = re.compile(rf"(^|, |and )(the|my) (\w+ )?{PLAN} (shut|stopped|ended|closed|cancell?ed|terminated)\b")
 A_PLAN = re.compile(rf"\b({_SERVICE}|charging|renew\w*|subscribed)\b")
 RECURRING = re.compile(r"\b(last|latest|most recent|this month) (payment|charge)\b")
+BOTH_PAYMENTS = re.compile(r"(?<!\bnot )\bboth (of )?(the |these |those |my )?(\S+ )?(payments|charges)\b")
 WHERE_IS = re.compile(rf"{_LEAD_IN}(where (is|are|has|have)|when (is|are|will|does|do)) (my|the|order|#?\d+)\b")
 FORBIDS_ENDING = re.compile(rf"{_LEAD_IN}do not (shut|end|close|terminate|kill|switch|turn|cut) (?!up\b|on\b)")
 _OBJECT = re.compile(
@@ -200,7 +202,8 @@ def one_action_each(clause: str) -> list[str]:
         parts = clause[: joint.start()], clause[joint.end() :]
         first, second = ({action for action, cue in CUES.items() if cue.search(part)} for part in parts)
         asks_too = _REQUEST.match(_plain(parts[1])) or _SHARES_THE_WISH.match(parts[1])
-        if first and second and first.isdisjoint(second) and asks_too:
+        starts_afresh = not second and _A_FURTHER_PLEA.match(parts[1])
+        if first and ((second and first.isdisjoint(second) and asks_too) or starts_afresh):
             return [parts[0], *one_action_each(parts[1])]
     return [clause]
 

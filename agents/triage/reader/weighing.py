@@ -12,6 +12,7 @@ from agents.triage.reader.lookalikes import as_it_is_meant
 from agents.triage.reader.mentions import things_in
 from agents.triage.reader.stance import (
     A_PLAN,
+    BOTH_PAYMENTS,
     CUES,
     FORBIDS_ENDING,
     Stance,
@@ -33,6 +34,9 @@ _THREAT = re.compile(
     r"\b(charge.?back|lawyers?|attorney|solicitor|legal action|small claims|sue you|fraud\w*|stolen card"
     r"|(will|or|to) (\w+ ){0,3}(my|the) (bank|card (company|issuer)) (\w+ )?(reverse|dispute))\b"
 )
+_WILL_SUE = re.compile(
+    r"\b(i|we) (will |shall |(am|are) (going to )?)?(be )?(su(e|ing)\b(?<!am sue)|(take|taking|see) you (to|in) court)"
+)
 _UNAUTHORISED = re.compile(
     r"\b(payment|transaction|charge|debit|purchase)s?\b.*\bi (did not|never|do not) (make|made|authori.ed?|recogni.e)\b"
 )
@@ -50,7 +54,7 @@ _OF_RULES = re.compile(
     r"|if|whether|suppos\w+|before|general\w*|curious|work|works)\b"
 )
 _OF_REPEATING = re.compile(
-    r"\b(tw\w+\b(?! orders)|d[ou]+b+le\w*|dup\w*|2x?|x2|times|again"
+    r"\b(tw\w+\b(?! (orders|lines|items|things|products))|d[ou]+b+le\w*|dup\w*|2x?|x2|times|again"
     r"|second|extra|same|both|another|more|three|repeat\w*)\b"
 )
 _TWO_CHARGES = re.compile(r"\b((two|2) (\w+ )?(charges|payments|debits|lots)|twice)\b")
@@ -127,6 +131,8 @@ def _with_what_it_asks(clause: Clause, setting: Setting) -> Clause:
         is_close = clause.label in (Aside.BACKGROUND, Aside.WITHDRAWAL) and scores[action] >= clause.confidence / 2
         is_close |= clause.label == Aside.CORRECTION and scores[action] >= 0.8 * clause.confidence
         is_no_duplicate = clause.label == Intent.DUPLICATE_CHARGE and not _OF_REPEATING.search(setting.message)
+        if clause.label == Intent.DUPLICATE_CHARGE and BOTH_PAYMENTS.search(clause.text):
+            is_close = action == Intent.REFUND_REQUEST
         if clause.label == Aside.ORDER_CANCELLATION and action == Intent.CANCEL_SUBSCRIPTION:
             is_close = bool(_OF_DELIVERIES.search(clause.text)) and not _OF_ORDERS.search(setting.message)
         if is_close or (is_no_duplicate and action == Intent.REFUND_REQUEST):
@@ -167,7 +173,8 @@ def _as_a_dispute(clause: Clause, setting: Setting) -> Clause:
     """The first row of the policy overrides all others, so these words need little support from the classifier."""
     chance = clause.scores[Intent.DISPUTE]
     claims_fraud = _UNAUTHORISED.search(clause.text) and CUES[Intent.REFUND_REQUEST].search(setting.message)
-    if claims_fraud or _BY_ANOTHER.search(clause.text) or (_THREAT.search(clause.text) and chance >= 0.2):
+    is_plain = _BY_ANOTHER.search(clause.text) or _WILL_SUE.search(clause.text)
+    if claims_fraud or is_plain or (_THREAT.search(clause.text) and chance >= 0.2):
         return replace(clause, label=Intent.DISPUTE, confidence=max(chance, SURE))
     return clause
 
