@@ -100,9 +100,8 @@ def _is_a_slip(one: Placed, things: list[Placed]) -> bool:
     confidence = one.thing.confidence
     if not one.lines:
         is_beside_an_item = any(x.fate == Fate.WANTED and x.lines and x.thing.confidence >= OUTWEIGHS for x in things)
-        if one.fate not in OF_GOODS:
-            return is_beside_an_item and bool(one.thing.numbers) and confidence < BARELY
-        return confidence < NO_SLIP or (is_beside_an_item and names.is_only_a_piece(stems(one.mention.words)))
+        is_a_piece = is_beside_an_item and names.is_only_a_piece(stems(one.mention.words))
+        return one.fate in OF_GOODS and (confidence < NO_SLIP or is_a_piece)
     echoed = (x.thing.confidence for x in things if x.stock == one.stock and x.fate == one.fate)
     if one.stock.total() == 1 and confidence < max(echoed):
         return True

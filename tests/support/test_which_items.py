@@ -116,6 +116,7 @@ def test_one_product_is_not_taken_for_a_slip_for_another(shop, write):
         ("I ordered a tuner last week and it rattles at the hinge. I'd like a refund.", 1550),
         ("I want my money back for the tuner that does not switch on.", 1550),
         ("Please refund the tuner. No need to phone me.", 1550),
+        ("Please refund the tuner, telegraphically.", 1550),
         (f"Please refund the tuner that I ordered on {ago(6)[:10]}.", 1550),
         ("The cable holds no signal. Please refund it.", 900),
     ],

@@ -40,7 +40,7 @@ _CHEAPEST = re.compile(
     r"\b((less|least) (expensive|costly)|costs? (less|least)|paid (less|least) for|cheaper|cheapest"
     r"|lower.priced|the cheap one)\b"
 )
-_ADVERB = re.compile(r"\w{4,}(ingly|edly|ally|ully|ely)")
+ADVERB = re.compile(r"\w{4,}(ingly|edly|ally|ully|ely)")
 # The option that was wanted is not that of the item which is to go back.
 _WISHED_FOR = re.compile(
     r"\b((?:wanted|need|needed|prefer|should have \w+|meant to \w+) (?:a|an|the) )"
@@ -150,7 +150,7 @@ def things_in(clause: str) -> tuple[Mention, ...]:
 
 
 def is_a_thing(word: str) -> bool:
-    return word.isalpha() and stem(word) not in _NO_PRODUCTS and not _ADVERB.fullmatch(word)
+    return word.isalpha() and stem(word) not in _NO_PRODUCTS and not ADVERB.fullmatch(word)
 
 
 def by_price(text: str) -> Literal["dearest", "cheapest"] | None:

@@ -11,7 +11,7 @@ from agents.triage.reader.clauses import LIKELY, Clause
 from agents.triage.reader.features import Array
 from agents.triage.reader.figures import amounts_in, numbers_in
 from agents.triage.reader.loading import load_classifier
-from agents.triage.reader.mentions import by_price
+from agents.triage.reader.mentions import ADVERB, by_price
 from agents.triage.reader.phrases import in_plain_terms
 from agents.triage.reader.tuned import Heard
 from agents.triage.reader.weighing import CERTAIN
@@ -63,10 +63,14 @@ def _things(heard: Heard) -> Iterator[Thing]:
         else:
             phrases.append([at])
     for phrase in phrases:
-        if telling := [at for at in phrase if {*words_of(heard.words[at])} - (FUNCTION_WORDS - _EVERY)]:
+        if telling := [at for at in phrase if _may_name_a_thing(heard.words[at])]:
             thing = _thing(" ".join(heard.words[at] for at in phrase), (opening + going_on)[telling])
             was_never_bought = _A_REGRET.search(" ".join(heard.words[: phrase[0]][-4:]))
             yield thing.but(confidence=0) if was_never_bought else thing
+
+
+def _may_name_a_thing(word: str) -> bool:
+    return bool({*words_of(word)} - (FUNCTION_WORDS - _EVERY)) and not ADVERB.fullmatch(word)
 
 
 def _thing(text: str, chances: Array) -> Thing:
