@@ -128,16 +128,18 @@ def _needed_for(one: Placed, roles: set[Role], wishes: Wishes) -> float:
 
 
 def _is_borne_out(first: list[Target], wishes: Wishes) -> bool:
-    goods, held = _goods_in(first, wishes), {line.item.times(1) for line in lines_of(wishes.purchases)}
+    goods = _goods_in(first, wishes)
     if not first:
         return all(one.thing.confidence < HEEDED for one in wishes.of(*ASKED_FOR))
     if not goods and all(target.order for target in first):
         return all(one.thing.confidence < FIRM for one in wishes.of(Fate.WANTED) if one.lines)  # A duplicate alone.
     if wishes.targets and all(one.thing.confidence >= HEEDED for one in wishes.of(*ASKED_FOR)):
         return _agrees_with(first, wishes)
-    has_a_choice = len(wishes.purchases) > 1 or len(held) > 1
-    objects = _holds_more_than_is_marked(goods, wishes) or any(_objects(x, first, goods, wishes) for x in wishes.things)
-    return not (has_a_choice and objects)
+    if len(wishes.purchases) <= 1 and len({line.item.times(1) for line in lines_of(wishes.purchases)}) <= 1:
+        return True  # There is nothing else that could be meant.
+    if _holds_more_than_is_marked(goods, wishes):
+        return False
+    return not any(_objects(one, first, goods, wishes) for one in wishes.things)
 
 
 def _holds_more_than_is_marked(goods: Stock, wishes: Wishes) -> bool:

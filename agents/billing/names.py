@@ -67,9 +67,10 @@ def fits_by_another_word(said: list[str], item: Item) -> bool:
 def fits_by_kind(said: list[str], item: Item) -> bool:
     """By a broader word, if no other product is named with it: "the camera bag" may not be the backpack."""
     own = {*stems(f"{item.name} {item.options}")}
-    for products in (products_in(said), [word for word in said if word in PRODUCTS]):
+    compounded = products_in(said)
+    for products in (compounded, [word for word in said if word in PRODUCTS]):
         *others, broad = [word for word in products if word not in own or word in KINDS] or [""]
-        is_borne_out = products == products_in(said) or not own.isdisjoint(products)
+        is_borne_out = products == compounded or not own.isdisjoint(products)
         if is_borne_out and {*others} <= own and any(fit([narrow], item)[0] for narrow in KINDS.get(broad, ())):
             return True
     return False
@@ -89,7 +90,7 @@ def fits_with_an_option(said: list[str], item: Item) -> bool:
 
 def may_be_a_piece(words: str) -> bool:
     """Of a product that is named elsewhere, as "the hinge" may be."""
-    return not (PARTS | _PIECES).isdisjoint(stems(words))
+    return any(word in PARTS or word in _PIECES for word in stems(words))
 
 
 def is_only_a_piece(said: list[str]) -> bool:

@@ -68,9 +68,9 @@ def implied(meant: list[Purchase], references: References, kept: list[Mention]) 
     """With no item named: the one that a price points at, or those last discussed. Empty means the whole order."""
     if references.part_only:
         return {}  # A person decides, whichever items it concerns.
-    lines, has_exceptions = lines_of(meant), bool(kept)
+    lines = lines_of(meant)
     praised = any(m.role == Role.PRAISED and lines_named(m, lines) for m in references.mentions)
-    may_spare = (references.may_spare or (praised and not has_exceptions)) and not references.chosen
+    may_spare = (references.may_spare or (praised and not kept)) and not references.chosen
     if (references.whole_order and not may_spare) or sum(line.item.quantity for line in lines) < 2:
         return {}
     totals = [(charge.amount_minor, charge.currency) for purchase in meant for charge in purchase.charges]
@@ -95,7 +95,7 @@ def implied(meant: list[Purchase], references: References, kept: list[Mention]) 
     # "It wobbles, so refund it" may speak of one item, in words that fit none.
     speaks_of_an_order = references.numbers or references.topic or references.chosen or references.offered
     complains = any(mention.role == Role.FAULTY for mention in references.mentions)
-    is_vague = (complains or has_exceptions) and references.count == 1 and not speaks_of_an_order
+    is_vague = (complains or bool(kept)) and references.count == 1 and not speaks_of_an_order
     staying = {line: quantity_meant(m, line).total() for m in kept for line in lines_named(m, lines)}
     has_a_choice = sum(line.item.quantity - staying.get(line, 0) for line in lines) != 1
     if may_spare or (has_a_choice and (references.some_items or just_one or is_vague)) or (miscounted and not kept):

@@ -14,6 +14,7 @@ from agents.contracts import (
     CustomerRequest,
     Intent,
     Limit,
+    Mention,
     Role,
     Thing,
 )
@@ -77,8 +78,8 @@ def reading_of(clauses: list[Clause], *, message_id: int, sent_at: datetime) -> 
     things = things_marked(clauses)
     groups = requests_in(clauses, refund_stands=is_a_refund_certain(things))
     limits = limits_in(clauses, groups)
-    requests = [_request(intent, groups, clauses, message_id, sent_at) for intent in groups]
     kept = limits.pop(Limit.KEEP_ITEMS, [])
+    requests = [_request(intent, groups, clauses, kept, message_id, sent_at) for intent in groups]
     # Grammar misses a double negative, for one. Where the model contests what it keeps, the customer settles it.
     if uncontested := [
         mention for mention in kept if not (Intent.REFUND_REQUEST in groups and is_wanted(mention, things))
@@ -115,12 +116,11 @@ def _with_things(request: CustomerRequest, things: tuple[Thing, ...], *, is_cont
 
 
 def _request(
-    intent: Intent, groups: Groups, clauses: list[Clause], message_id: int, sent_at: datetime
+    intent: Intent, groups: Groups, clauses: list[Clause], kept: list[Mention], message_id: int, sent_at: datetime
 ) -> CustomerRequest:
     own, said = groups[intent], said_for(intent, groups, clauses)
     references = references_in([] if intent == Intent.OTHER else said, timezone.localdate(sent_at))
     if intent == Intent.REFUND_REQUEST:
-        kept = limits_in(clauses, groups).get(Limit.KEEP_ITEMS, [])
         references = references.but(
             stops_order={clause.label for clause in own if clause.is_sure} == {Aside.ORDER_CANCELLATION},
             unconfirmed=needs_confirming(own, clauses),
